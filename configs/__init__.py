@@ -1,0 +1,1 @@
+"""The default settings, presets, and the recipe for each shipped model."""

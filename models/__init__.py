@@ -1,0 +1,1 @@
+"""Music and mathematics: no ports, sockets, clocks or terminal."""

@@ -1,0 +1,1 @@
+"""The key network: its genome, topology, kernels and tracker."""

@@ -1,0 +1,1 @@
+"""The evolutionary hypernetwork: hyperedges, their evolution, and improvising."""

@@ -1,0 +1,1 @@
+"""The pure engine: timestamped events in, timestamped events out."""

@@ -1,0 +1,1 @@
+"""Offline work: the command line, corpora, training, evaluation and benchmarks."""

@@ -1,0 +1,26 @@
+"""What every benchmark returns, and how it times a call."""
+
+import time
+from collections.abc import Callable
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Table(msgspec.Struct, frozen=True):
+    title: str
+    method: str  # enough to repeat the measurement
+    columns: list[str]  # with their units
+    rows: list[list[str | float | None]]  # None where a peer is not installed
+
+
+def timings_s(call: Callable[[], object], repeats: int) -> NDArray[np.float64]:
+    """How long each of `repeats` calls took, after one more that warms caches."""
+    call()
+    taken_s = np.empty(repeats)
+    for repeat in range(repeats):
+        started_s = time.perf_counter()
+        call()
+        taken_s[repeat] = time.perf_counter() - started_s
+    return taken_s
