@@ -1,0 +1,1 @@
+"""Everything that tells another app what Sideman hears, each behind one small interface."""
