@@ -1,5 +1,6 @@
-"""Reading standard MIDI files."""
+"""Reading and writing standard MIDI files."""
 
+import io
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,8 @@ from sideman.models.performance import (
     Performance,
     part_channels,
 )
+from sideman.models.storage import write_whole
+from sideman.models.tempo_map import TempoMap
 
 
 def read_performance(path: Path) -> Performance:
@@ -46,3 +49,26 @@ def read_performance(path: Path) -> Performance:
         all_pedals[np.argsort(all_pedals["time_s"], kind="stable")],
         tuple(track.name for track in tracks),
     )
+
+
+def read_with_tempo(path: Path) -> tuple[Performance, TempoMap]:
+    """The performance, and where the file's own beats fall in it."""
+    performance = read_performance(path)
+    score = symusic.Score.from_midi(path.read_bytes(), sanitize_data=True)
+    tempos = score.tempos.numpy()
+    return performance, TempoMap.from_changes(tempos["time"] / score.tpq, tempos["mspq"] / 1e6)
+
+
+def write_performance(path: Path, performance: Performance) -> None:
+    """Write the notes and pedals, whole or not at all."""
+    import mido
+
+    messages = performance.messages()
+    deltas = np.diff(np.rint(messages["time_s"] * 1920).astype(int), prepend=0)
+    track = mido.MidiTrack(
+        mido.Message.from_bytes(message[1:], delta)
+        for message, delta in zip(messages.tolist(), deltas.tolist(), strict=True)
+    )
+    content = io.BytesIO()
+    mido.MidiFile(ticks_per_beat=960, tracks=[track]).save(file=content)
+    write_whole(path, content.getvalue())

@@ -2,13 +2,19 @@
 
 import csv
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
+from sideman.models.errors import SidemanError
 from sideman.models.keys import Key
+from sideman.tools.console import complain, progress
 
 MIDI_SUFFIXES = {".mid", ".midi", ".kar", ".rmi"}
+
+Source = TypeVar("Source", Path, "Piece")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,35 @@ def read_pieces(folder: Path) -> list[Piece]:
     if (folder / "labels.csv").exists():
         return read_labelled(folder)
     return [Piece(path, path.stem) for path in find_midi_files([folder])]
+
+
+def read_each(
+    sources: Sequence[Source],
+    read: Callable[[Path], Result],
+    task: str = "Reading",
+    *,
+    strict: bool = False,
+) -> Iterator[tuple[Source, Result]]:
+    """Each path or piece with what `read` makes of its file, showing progress.
+
+    A bad file never stops the batch: its sentence goes to stderr at the end. The batch then
+    fails if no file could be read or, when `strict`, if any could not.
+    """
+    refusals = []
+    with progress(task, len(sources)) as advance:
+        for source in sources:
+            try:
+                result = read(source.path if isinstance(source, Piece) else source)
+            except SidemanError as refusal:
+                refusals.append(refusal)
+            else:
+                yield source, result
+            advance()
+    failed = bool(refusals) and (strict or len(refusals) == len(sources))
+    for listed in refusals[:-1] if failed else refusals:
+        complain(listed)
+    if failed:
+        raise refusals[-1]
 
 
 def split_by_group(pieces: Iterable[Piece], share: float) -> tuple[list[Piece], list[Piece]]:
