@@ -1,0 +1,170 @@
+"""Everything that Sideman can be told to do. The JSON form is `{"type": "cue", ...}`."""
+
+import re
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from sideman.models.errors import SidemanError
+from sideman.models.keys import Key
+from sideman.realtime.engine.controls import Action, Controls, ControlValue, DataByte
+
+_PortName = Annotated[str, Meta(max_length=256)]
+_KeyName = Annotated[str, Meta(max_length=32)]
+_PLAIN_NAME = re.compile(r"(?!\.)[^/\\:\x00-\x1f]{1,100}")
+
+
+def _check_name(name: object) -> None:
+    """Commands may come from the network, so they never lead outside Sideman's own folders."""
+    if not _PLAIN_NAME.fullmatch(str(name)) or str(name).endswith((".safetensors", ".toml")):
+        raise ValueError("a style or preset is picked by its name, not by a file's path")
+
+
+def _check_key(name: str | None) -> None:
+    try:
+        if name is not None:
+            Key.parse(name)
+    except SidemanError as error:
+        raise ValueError(str(error).rstrip(".")) from error
+
+
+class _Command(Struct, frozen=True, forbid_unknown_fields=True, tag_field="type"):
+    pass
+
+
+class PlayNote(_Command, frozen=True, tag="note"):
+    """Press a key, as the player. Velocity 0 releases it."""
+
+    pitch: DataByte
+    velocity: DataByte = 80
+
+
+class Sustain(_Command, frozen=True, tag="sustain"):
+    down: bool
+
+
+class Cue(_Command, frozen=True, tag="cue"):
+    """Answer now."""
+
+
+class Stop(_Command, frozen=True, tag="stop"):
+    """End the answer."""
+
+
+class Repeat(_Command, frozen=True, tag="repeat"):
+    """Play the last answer again."""
+
+
+class Vary(_Command, frozen=True, tag="vary"):
+    """Play the last answer again, with a new ending."""
+
+
+class Panic(_Command, frozen=True, tag="panic"):
+    """Silence the synth, and forget every held key."""
+
+
+class Forget(_Command, frozen=True, tag="forget"):
+    """Take back the last phrase, so that no answer draws on it."""
+
+
+class NewSong(_Command, frozen=True, tag="new_song"):
+    """Forget the key, the pulse and every phrase."""
+
+
+class Tap(_Command, frozen=True, tag="tap"):
+    """Mark a beat. Two or more set a fixed tempo."""
+
+
+class LockKey(_Command, frozen=True, tag="lock_key"):
+    """Hold the given key, or else the present one."""
+
+    key: _KeyName | None = None
+
+    def __post_init__(self) -> None:
+        _check_key(self.key)
+
+
+class UnlockKey(_Command, frozen=True, tag="unlock_key"):
+    pass
+
+
+class SetKey(_Command, frozen=True, tag="set_key"):
+    """Say what the key is now, and let the tracker carry on from there."""
+
+    key: _KeyName
+
+    def __post_init__(self) -> None:
+        _check_key(self.key)
+
+
+class SetControls(_Command, frozen=True, tag="set"):
+    """Change some of the `Controls`, by name."""
+
+    controls: dict[str, ControlValue]
+
+    def __post_init__(self) -> None:
+        Controls().changed(self.controls)
+        if "style" in self.controls:
+            _check_name(self.controls["style"])
+
+
+class Learn(_Command, frozen=True, tag="learn"):
+    """Bind the next pedal, knob, key or program change to an action. No action cancels."""
+
+    action: Action | None = None
+
+
+class Unlearn(_Command, frozen=True, tag="unlearn"):
+    action: Action
+
+
+class Connect(_Command, frozen=True, tag="connect"):
+    """Choose ports. What is left out stays as it is; an empty list or name chooses unaided."""
+
+    inputs: Annotated[tuple[_PortName, ...], Meta(max_length=16)] | None = None
+    output: _PortName | None = None
+
+
+class LoadPreset(_Command, frozen=True, tag="preset"):
+    name: str
+
+    def __post_init__(self) -> None:
+        _check_name(self.name)
+
+
+class SavePreset(_Command, frozen=True, tag="save_preset"):
+    """Keep the present controls, bindings and ports under a name."""
+
+    name: str
+
+    def __post_init__(self) -> None:
+        _check_name(self.name)
+
+
+class Record(_Command, frozen=True, tag="record"):
+    """Start or end a take; with no `on`, whichever is due."""
+
+    on: bool | None = None
+
+
+class Demo(_Command, frozen=True, tag="demo"):
+    on: bool = True
+
+
+MusicalCommand = (
+    Cue
+    | Stop
+    | Repeat
+    | Vary
+    | Panic
+    | Forget
+    | NewSong
+    | Tap
+    | LockKey
+    | UnlockKey
+    | SetKey
+    | SetControls
+)
+DeskCommand = PlayNote | Sustain | Learn | Unlearn
+ServerCommand = Connect | LoadPreset | SavePreset | Record | Demo
+Command = MusicalCommand | DeskCommand | ServerCommand

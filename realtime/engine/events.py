@@ -1,0 +1,156 @@
+"""Everything that Sideman tells. The JSON form is `{"type": "key", "time": 1.5, ...}`.
+
+Times are seconds since the server started.
+"""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from sideman.models.keys import Mode
+from sideman.realtime.engine.controls import Action, Binding, Controls
+
+Turn = Literal["listening", "answering"]
+CueCause = Literal["pause", "bars", "command", "repeat", "vary", "loop"]
+
+
+class _Event(Struct, frozen=True, tag_field="type"):
+    time_s: float = field(name="time")
+
+
+class Ready(_Event, frozen=True, tag="ready"):
+    """Always the first: the ports are open and the models are warm."""
+
+    version: str = ""
+    seed: int = 0
+    inputs: tuple[str, ...] = ()
+    output: str | None = None
+    page_url: str | None = None
+    mqtt_url: str | None = None
+    osc_port: int | None = None
+
+
+class Alternative(Struct, frozen=True):
+    key: str
+    probability: float
+
+
+class KeyHeard(_Event, frozen=True, tag="key"):
+    """One each eighth note while music sounds. The key is null until there is one."""
+
+    key: str | None = None  # "F# minor"
+    tonic: str | None = None  # "F#"
+    tonic_number: int | None = None  # C is 0
+    mode: Mode | None = None
+    camelot: str | None = None
+    confidence: float = 0.0
+    major_probability: float = 0.5
+    alternatives: tuple[Alternative, ...] = ()
+    probabilities: tuple[float, ...] = (1 / 24,) * 24  # C major up to B major, then the minors
+    locked: bool = False
+    changed: bool = False  # from the last key told
+    tempo_bpm: float = 0.0
+
+
+class Ports(Struct, frozen=True):
+    api: str | None = None  # None while there is no MIDI system
+    inputs: tuple[str, ...] = ()  # connected
+    output: str | None = None
+    missing: tuple[str, ...] = ()  # asked for or unplugged, and awaited
+    available_inputs: tuple[str, ...] = ()
+    available_outputs: tuple[str, ...] = ()
+
+
+class Status(_Event, frozen=True, tag="status"):
+    """Sent whenever any of it changes."""
+
+    turn: Turn = "listening"
+    controls: Controls = Controls()
+    bindings: tuple[Binding, ...] = ()
+    learning: Action | None = None
+    ports: Ports = Ports()
+    styles: tuple[str, ...] = ()
+    presets: tuple[str, ...] = ()
+    preset: str | None = None
+    recording: str | None = None  # the take's file name
+    playing: bool = False  # the demo, or a file
+
+
+class NotePlayed(_Event, frozen=True, tag="note"):
+    """The player pressed a key, or with velocity 0 released it."""
+
+    pitch: int
+    velocity: int
+
+
+class Sustained(_Event, frozen=True, tag="sustain"):
+    down: bool
+
+
+class Cued(_Event, frozen=True, tag="cue"):
+    cause: CueCause
+
+
+class AnswerNote(Struct, frozen=True):
+    time_s: float = field(name="time")
+    duration_s: float = field(name="duration")
+    pitch: int
+    velocity: int
+
+
+class Answered(_Event, frozen=True, tag="answer"):
+    """The whole answer, before it sounds. It replaces any answer still under way."""
+
+    number: int
+    notes: tuple[AnswerNote, ...]
+    key: str | None
+    style: str
+    tempo_bpm: float
+
+
+class AnswerEnded(_Event, frozen=True, tag="answer_end"):
+    """If it was interrupted, its sounding notes ended at this time and the rest never begin."""
+
+    number: int
+    interrupted: bool
+
+
+class Panicked(_Event, frozen=True, tag="panic"):
+    pass
+
+
+class Learned(_Event, frozen=True, tag="learned"):
+    binding: Binding
+
+
+class TakeSaved(_Event, frozen=True, tag="take"):
+    file: str  # its name in the folder of takes
+
+
+class Notice(_Event, frozen=True, tag="notice"):
+    """Good news, such as a keyboard's return."""
+
+    message: str
+
+
+class Warned(_Event, frozen=True, tag="warning"):
+    message: str
+
+
+Event = (
+    Ready
+    | KeyHeard
+    | Status
+    | NotePlayed
+    | Sustained
+    | Cued
+    | Answered
+    | AnswerEnded
+    | Panicked
+    | Learned
+    | TakeSaved
+    | Notice
+    | Warned
+)
+
+STATE_EVENTS = (Ready, Status, KeyHeard)  # the latest of each brings a newcomer up to date
