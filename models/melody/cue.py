@@ -1,0 +1,31 @@
+"""What the improviser is given: the player's phrase, and their wishes for the answer."""
+
+from dataclasses import dataclass
+
+from sideman.models.keys import Key
+from sideman.models.performance import Notes
+
+MAX_ANSWER_NOTES = 4096
+
+
+@dataclass(frozen=True, slots=True)
+class Cue:
+    notes: Notes  # as played, chords and all; a key still down is released at the time of the cue
+    key: Key | None
+    beat_s: float  # the time of any one beat
+    period_s: float
+    chord: tuple[int, ...] = ()  # pitches held under the answer
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Controls:
+    """The three dials run from 0 to 1, and at 0.5 leave the style as it was learned."""
+
+    length: float = 1.0  # as a multiple of the cue's
+    beats: float | None = None  # overrides `length`
+    notes: int | None = None  # overrides both
+    adventurousness: float = 0.5
+    quoting: float = 0.5
+    density: float = 0.5
+    lowest: int | None = None  # MIDI pitches; None follows the player
+    highest: int | None = None
