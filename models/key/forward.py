@@ -1,0 +1,99 @@
+"""Running a network through time. The paper's networks and the live tracker share this kernel."""
+
+from typing import NamedTuple
+
+from sideman.models.jit import inlined, kernel
+from sideman.models.key.lanes import LANES, Floats, Lanes, clamp, load, store
+from sideman.models.key.layout import GATED, LOGISTIC, TANH, Table
+from sideman.models.key.tiles import weighted_sums
+
+LOGISTIC_GAIN = 4.0  # a slope of 1 at zero, and within 2% of its limits beyond ±1
+
+
+class Program(NamedTuple):
+    """A forward sweep with its weights, and room for the frames that it computes."""
+
+    layers: Table
+    tiles: Table
+    taps: Table
+    weights: Floats  # in tile order
+    trace: Floats  # [groups of lanes, frames, rows, LANES]; reused in a circle when it is short
+
+
+@kernel
+def forward(program: Program, inputs: Floats, state: Floats, outputs: Floats) -> None:
+    """Fill outputs[frame, node, lane] from inputs[frame, node, lane], and move `state` on.
+
+    Lanes come in multiples of LANES. state[row, lane] is zero for a lane that has heard nothing.
+    """
+    layers, tiles, taps, weights, trace = program
+    frame_count, input_count, lanes = inputs.shape
+    groups, capacity, rows, _ = trace.shape
+    output_count, output_row = outputs.shape[1], layers[-1, 1]
+    if lanes % LANES or (input_count + 1) * LANES != layers[0, 1] or state.shape != (rows, lanes):
+        raise ValueError("the inputs or state do not fit the network")
+    if outputs.shape != (frame_count, (layers[-1, 2] - output_row) // LANES, lanes):
+        raise ValueError("the outputs do not fit the network")
+    stride = rows * LANES
+    for lane in range(0, lanes, LANES):
+        first = lane // LANES % groups * capacity * stride
+        now = first
+        _copy_rows(state, lane, lanes, trace, now, LANES, rows)
+        for frame in range(frame_count):
+            if now == first + (capacity - 1) * stride:
+                _copy_rows(trace, now, LANES, trace, first, LANES, rows)
+                now = first
+            now += stride
+            store(trace, now, 1.0)
+            heard = frame * input_count * lanes + lane
+            _copy_rows(inputs, heard, lanes, trace, now + LANES, LANES, input_count)
+            for layer in range(len(layers)):
+                for tile in range(layers[layer, 3], layers[layer, 4]):
+                    weighted_sums(tiles, tile, taps, weights, trace, now)
+                start, stop = now + layers[layer, 1], now + layers[layer, 2]
+                _activate(layers[layer, 0], trace, start, stop, stride)
+            said = frame * output_count * lanes + lane
+            _copy_rows(trace, now + output_row, LANES, outputs, said, lanes, output_count)
+        _copy_rows(trace, now, LANES, state, lane, lanes, rows)
+
+
+@inlined
+def _activate(update: int, trace: Floats, start: int, stop: int, stride: int) -> None:
+    if update == LOGISTIC:
+        for node in range(start, stop, LANES):
+            store(trace, node, _sigmoid(LOGISTIC_GAIN * load(trace, node)))
+    elif update == TANH:
+        for node in range(start, stop, LANES):
+            store(trace, node, _tanh(load(trace, node)))
+    elif update == GATED:
+        run = stop - start
+        for node in range(start, stop, LANES):
+            candidate = _tanh(load(trace, node + run))
+            gate = _sigmoid(load(trace, node + 2 * run))
+            before = load(trace, node - stride)
+            store(trace, node, before + gate * (candidate - before))
+            store(trace, node + run, candidate)
+            store(trace, node + 2 * run, gate)
+
+
+@inlined
+def _tanh(x: Lanes) -> Lanes:
+    """Lambert's continued fraction to seven terms: within 1e-4, and 1 just beyond the clamp."""
+    x = clamp(x, -4.97, 4.97)
+    square = x * x
+    above = ((square + 378.0) * square + 17325.0) * square + 135135.0
+    below = ((28.0 * square + 3150.0) * square + 62370.0) * square + 135135.0
+    return x * above / below
+
+
+@inlined
+def _sigmoid(x: Lanes) -> Lanes:
+    return 0.5 + 0.5 * _tanh(0.5 * x)
+
+
+@inlined
+def _copy_rows(
+    source: Floats, read: int, read_step: int, target: Floats, write: int, step: int, rows: int
+) -> None:
+    for row in range(rows):
+        store(target, write + row * step, load(source, read + row * read_step))
