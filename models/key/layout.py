@@ -5,6 +5,7 @@ with memory has three runs of rows: its nodes, their candidates and their gates.
 end, so a delayed link is only a tap that reaches back past the start of the frame.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -50,12 +51,13 @@ class Layout:
 
     def backward(self) -> Sweep:
         """Each node gathers the errors of the sums that read it, in this frame or the next."""
-        runs: list[tuple[int, ...]] = [(0,)] * len(self._topology.layers)
+        runs = [(0,)] * len(self._topology.layers)
         return self._sweep(runs, self._sources, self._targets + self._delays * self.rows)
 
     def _connections(self) -> tuple[Indices, Indices, Indices]:
         """For each weight: the row it adds to, the row it reads, and how many frames ago."""
-        sizes, described, shifts = self._topology.sizes | {BIAS: 1}, [], []
+        sizes, described = self._topology.sizes | {BIAS: 1}, []
+        shifts: list[int] = []
         for layer, is_gate, link, fan_in, _ in self._topology.blocks():
             first, source = self._first_rows[layer.name], self._first_rows[link.source]
             target = first + layer.size * (1 + is_gate if layer.kind in KINDS_WITH_MEMORY else 0)
@@ -68,8 +70,9 @@ class Layout:
         node = np.arange(widths.sum()) - np.repeat(_starts(widths), widths)
         return target + node, source + (shift + node * turns) % source_size, delay
 
-    def _sweep(self, runs: list[tuple[int, ...]], rows: Indices, taps: Indices) -> Sweep:
-        layers, bounds = [], []
+    def _sweep(self, runs: Sequence[Sequence[int]], rows: Indices, taps: Indices) -> Sweep:
+        layers = []
+        bounds: list[tuple[int, int]] = []
         for layer, own_runs in zip(self._topology.layers, runs, strict=True):
             first, first_tile = self._first_rows[layer.name], len(bounds)
             for run in own_runs:

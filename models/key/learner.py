@@ -4,6 +4,7 @@ The loss is the caller's. `Learner` is the interface for Python; a training loop
 kernel passes `learner.workspace` to `forward`, `find_gradient` and `descend`.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -100,8 +101,8 @@ def descend(
     norm = 0.0
     for i in range(len(gradient)):
         norm += np.float64(gradient[i]) * gradient[i]
-    norm = np.sqrt(norm)
-    if not np.isfinite(norm):
+    norm = math.sqrt(norm)
+    if not math.isfinite(norm):
         return norm
     workspace.steps[0] += 1
     steps, (decay, square_decay) = workspace.steps[0], ADAM_DECAYS

@@ -1,0 +1,1 @@
+"""Running searches for topologies, and the experiments of the GENDALC paper."""
