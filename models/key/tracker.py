@@ -1,0 +1,90 @@
+"""The key network run on twelve rotations of each frame."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sideman.models.errors import SidemanError
+from sideman.models.jit import kernel
+from sideman.models.key.forward import Program, forward
+from sideman.models.key.frames import FRAME_SIZE, Frames, key_probabilities, rotate
+from sideman.models.key.lanes import LANES, Floats, aligned_zeros
+from sideman.models.key.network import Network
+from sideman.models.key.reading import NO_KEY
+from sideman.models.key.verdict import VERDICT, Verdict, reopen, weigh
+from sideman.models.keys import Key
+from sideman.models.model_file import damaged, read_model
+
+MODES = 2  # each rotation scores "major on this tonic" and "minor on this tonic"
+
+
+def load_network(path: Path) -> Network:
+    _, arrays = read_model(path, "key")
+    try:
+        network = Network.from_arrays(arrays)
+    except ValueError as error:
+        raise damaged(path, error) from error
+    if (network.topology.inputs, network.topology.outputs) != (FRAME_SIZE, MODES):
+        raise SidemanError(f"{path} cannot track keys; make a network with `sideman train key`.")
+    return network
+
+
+class KeyTracker:
+    def __init__(self, network: Network) -> None:
+        self._program = network.new_program()
+        self._state = network.new_state()
+        self._lanes = aligned_zeros(1, FRAME_SIZE, LANES)
+        self._scores = aligned_zeros(1, MODES, LANES)
+        self._verdict: Verdict = np.zeros(1, VERDICT)[0]
+        self.restart()
+
+    def restart(self, chosen: Key | None = None) -> None:
+        """Forget what was heard. A chosen key stands until the music clearly leaves it."""
+        self._state[:] = 0.0
+        reopen(self._verdict, chosen.index if chosen else NO_KEY)
+
+    def hear(self, frames: Frames) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        """After each frame, the index of the key to name and the probability of every key."""
+        keys, probabilities = np.empty(len(frames), np.int64), np.empty((len(frames), 24))
+        # Field by field, since numba takes microseconds to recognise a named tuple.
+        _track(
+            *self._program,
+            self._state,
+            self._lanes,
+            self._scores,
+            self._verdict,
+            frames,
+            keys,
+            probabilities,
+        )
+        return keys, probabilities
+
+
+@kernel
+def _track(
+    layers: Any,
+    tiles: Any,
+    taps: Any,
+    weights: Floats,
+    trace: Floats,
+    state: Floats,
+    lanes: Floats,
+    scores: Floats,
+    verdict: Verdict,
+    frames: Any,
+    keys: NDArray[np.int64],
+    probabilities: NDArray[np.float64],
+) -> None:
+    program = Program(layers, tiles, taps, weights, trace)
+    for time in range(len(frames)):
+        if frames[time].starts_song:
+            state[:] = 0.0
+            # A key that was set before the song's first note is meant for this song.
+            reopen(verdict, NO_KEY if verdict.tones_heard.any() else verdict.chosen_key)
+        rotate(frames[time : time + 1], lanes, 0)
+        forward(program, lanes, state, scores)
+        key_probabilities(scores[0], 0, probabilities[time])
+        weigh(verdict, frames[time], probabilities[time])
+        keys[time] = verdict.key

@@ -1,0 +1,50 @@
+"""Choosing which key to name, frame after frame, so that it moves promptly but does not flicker."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sideman.models.jit import kernel
+from sideman.models.key.frames import STRUCK
+from sideman.models.key.reading import NO_KEY
+
+# Chosen on validation pieces.
+_FEWEST_TONES = 2
+_FIRST_CONFIDENCE = 0.25
+_PATIENCE = 1.0  # a rival's lead in probability, summed over frames, that unseats the named key
+
+_CHOSEN_ODDS = 50.0  # in favour of a key that the player has set, until the music overturns it
+
+VERDICT = np.dtype(
+    [("key", "i8"), ("chosen_key", "i8"), ("doubt", "f8"), ("tones_heard", "u1", 12)], align=True
+)
+Verdict: TypeAlias = Any  # a VERDICT record
+
+
+@kernel
+def reopen(verdict: Verdict, chosen_key: int) -> None:
+    verdict.key = verdict.chosen_key = chosen_key
+    verdict.doubt = 0.0
+    verdict.tones_heard[:] = 0
+
+
+@kernel
+def weigh(verdict: Verdict, frame: Any, probabilities: NDArray[np.float64]) -> None:
+    """Take one frame's probabilities, which this tilts towards a key that the player has set."""
+    if verdict.chosen_key != NO_KEY:
+        probabilities[verdict.chosen_key] *= _CHOSEN_ODDS
+        probabilities /= probabilities.sum()
+    favourite = probabilities.argmax()
+    for tone in range(12):
+        verdict.tones_heard[tone] |= frame.values[STRUCK + tone] > 0
+    if verdict.key == NO_KEY:
+        has_heard_enough = verdict.tones_heard.sum() >= _FEWEST_TONES
+        if has_heard_enough and probabilities[favourite] >= _FIRST_CONFIDENCE:
+            verdict.key = favourite
+    elif favourite == verdict.key:
+        verdict.doubt /= 2
+    else:
+        verdict.doubt += probabilities[favourite] - probabilities[verdict.key]
+        if verdict.doubt >= _PATIENCE:
+            verdict.key, verdict.chosen_key, verdict.doubt = favourite, NO_KEY, 0.0
