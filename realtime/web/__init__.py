@@ -1,0 +1,1 @@
+"""The page, and the socket that carries its events and commands."""
