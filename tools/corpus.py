@@ -1,17 +1,21 @@
 """Folders of MIDI files, with or without a `labels.csv`."""
 
-import csv
+import os
+import unicodedata
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import TypeVar
+from functools import cached_property
+from pathlib import Path, PureWindowsPath
+from typing import NoReturn, TypeVar
 
 from sideman.models.errors import SidemanError
 from sideman.models.keys import Key
 from sideman.tools.console import complain, progress
+from sideman.tools.labels import Label, mistake, read_labels
 
-MIDI_SUFFIXES = {".mid", ".midi", ".kar", ".rmi"}
+MIDI_SUFFIXES = (".mid", ".midi", ".kar", ".rmi", ".smf")
+LABELS_NAME = "labels.csv"
 
 Source = TypeVar("Source", Path, "Piece")
 Result = TypeVar("Result")
@@ -39,32 +43,26 @@ class Piece:
 
 def find_midi_files(paths: Iterable[Path]) -> list[Path]:
     """The given files, and every MIDI file under the given folders."""
-    found = []
-    for path in paths:
-        if path.is_dir():
-            found += sorted(p for p in path.rglob("*") if p.suffix.lower() in MIDI_SUFFIXES)
-        else:
-            found.append(path)
-    return found
+    return [found for path in paths for found in (_search(path)[0] if path.is_dir() else [path])]
 
 
 def read_labelled(folder: Path) -> list[Piece]:
     """The pieces that the folder's `labels.csv` names."""
-    rows: dict[str, list[dict[str, str]]] = {}
-    with (folder / "labels.csv").open(encoding="utf-8-sig", newline="") as file:
-        for row in csv.DictReader(file):
-            rows.setdefault(row["file"], []).append(row)
-    return [
-        Piece(folder / name, own[0]["group"], tuple(map(_stretch, own)), own[0])
-        for name, own in rows.items()
-    ]
+    files, tables = _search(folder)
+    for table in tables:
+        if table.parent == folder:
+            return _named_pieces(table, files)
+    hint = "add one with the columns file and key"
+    if tables:
+        hint = f"give a folder that has one, such as {tables[0].parent}"
+    raise SidemanError(f"{folder} has no {LABELS_NAME}; {hint}.")
 
 
 def read_pieces(folder: Path) -> list[Piece]:
-    """Every piece in a folder, with its labels if it has any."""
-    if (folder / "labels.csv").exists():
-        return read_labelled(folder)
-    return [Piece(path, path.stem) for path in find_midi_files([folder])]
+    """Every piece under a folder, with its labels if it has any. A file is one piece."""
+    files, tables = _search(folder) if folder.is_dir() else ([folder], [])
+    pieces = {piece.path: piece for table in tables for piece in _named_pieces(table, files)}
+    return [*pieces.values(), *(Piece(path, _work(path)) for path in files if path not in pieces)]
 
 
 def read_each(
@@ -85,15 +83,15 @@ def read_each(
             try:
                 result = read(source.path if isinstance(source, Piece) else source)
             except SidemanError as refusal:
-                refusals.append(refusal)
+                refusals.append(str(refusal))  # its traceback would keep the file in memory
             else:
                 yield source, result
             advance()
     failed = bool(refusals) and (strict or len(refusals) == len(sources))
-    for listed in refusals[:-1] if failed else refusals:
-        complain(listed)
+    for sentence in refusals[:-1] if failed else refusals:
+        complain(sentence)
     if failed:
-        raise refusals[-1]
+        raise SidemanError(refusals[-1])
 
 
 def split_by_group(pieces: Iterable[Piece], share: float) -> tuple[list[Piece], list[Piece]]:
@@ -101,12 +99,94 @@ def split_by_group(pieces: Iterable[Piece], share: float) -> tuple[list[Piece], 
     training: list[Piece] = []
     validation: list[Piece] = []
     for piece in pieces:
-        held_out = zlib.crc32(piece.group.encode()) / 2**32 < share
+        held_out = zlib.crc32(piece.group.encode(errors="replace")) / 2**32 < share
         (validation if held_out else training).append(piece)
     return training, validation
 
 
-def _stretch(row: Mapping[str, str]) -> Stretch:
-    tonal = row["tonic"] and row["mode"] in ("major", "minor")
-    key = Key.parse(f"{row['tonic']} {row['mode']}") if tonal else None
-    return Stretch(float(row["start_seconds"]), key)
+def _search(folder: Path) -> tuple[list[Path], list[Path]]:
+    """The MIDI files and the label files under it, but for hidden ones such as macOS's `._`."""
+
+    def refuse(error: OSError) -> NoReturn:
+        raise SidemanError(f"Cannot read the folder {error.filename}: {error.strerror}.")
+
+    files, tables, seen = [], [], set()
+    for parent, children, names in os.walk(folder, onerror=refuse, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:  # a link led back to it
+            children.clear()
+            continue
+        seen.add(real)
+        children[:] = sorted(one for one in children if one[0] != "." and one != "__MACOSX")
+        for name in names:
+            if name[0] != "." and name.lower().endswith(MIDI_SUFFIXES):
+                files.append(Path(parent, name))
+            elif name.lower() == LABELS_NAME:
+                tables.append(Path(parent, name))
+    if not files:
+        raise SidemanError(f"There are no MIDI files in {folder}.")
+    return sorted(files), tables
+
+
+def _named_pieces(table: Path, files: list[Path]) -> list[Piece]:
+    finder = _FileFinder(table, files)
+    labels: dict[Path, dict[float, Label]] = {}
+    for label in read_labels(table):
+        first = labels.setdefault(finder.find(label), {}).setdefault(label.start_s, label)
+        if first.key != label.key:
+            cause = (
+                f"line {first.line} gives {label.file!r} another key from the same start_seconds."
+            )
+            raise mistake(table, label.line, cause)
+    if not labels:
+        raise SidemanError(f"{table} has no labels under its header.")
+    return [_piece(path, [own[start] for start in sorted(own)]) for path, own in labels.items()]
+
+
+def _piece(path: Path, labels: list[Label]) -> Piece:
+    group = next(filter(None, (label.columns.get("group") for label in labels)), _work(path))
+    stretches = tuple(Stretch(label.start_s, label.key) for label in labels)
+    return Piece(path, unicodedata.normalize("NFC", group), stretches, labels[0].columns)
+
+
+def _work(path: Path) -> str:
+    return unicodedata.normalize("NFC", path.stem)
+
+
+class _FileFinder:
+    """Finds the file that a label means, though it was written on another system."""
+
+    def __init__(self, table: Path, files: list[Path]) -> None:
+        self._table, self._files = table, files
+
+    def find(self, label: Label) -> Path:
+        exact = self._table.parent / label.file
+        if os.path.isfile(exact):  # noqa: PTH113 (Path.is_file raises on an overlong name)
+            return exact
+        *folders, stem = wanted = _loose_parts(label.file)
+        # The label may leave out folders, or begin with those of another machine.
+        found = [
+            (parts != wanted, path)
+            for parts, path in self._by_stem.get(stem, ())
+            if all(a == b for a, b in zip(folders[::-1], parts[-2::-1], strict=False))
+        ]
+        best = [path for is_partial, path in found if is_partial == min(found)[0]]
+        if len(best) == 1:
+            return best[0]
+        if best:
+            raise mistake(self._table, label.line, f"{label.file!r} may be {best[0]} or {best[1]}.")
+        raise mistake(self._table, label.line, f"there is no file {label.file!r} in its folder.")
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[tuple[list[str], Path]]]:
+        by_stem: dict[str, list[tuple[list[str], Path]]] = {}
+        for path in self._files:
+            if path.is_relative_to(self._table.parent):
+                parts = _loose_parts(str(path.relative_to(self._table.parent)))
+                by_stem.setdefault(parts[-1], []).append((parts, path))
+        return by_stem
+
+
+def _loose_parts(name: str) -> list[str]:
+    """A path's folders and stem, whatever its slashes, case, suffix and form of accents."""
+    path = PureWindowsPath(unicodedata.normalize("NFC", name).casefold())
+    return [*path.parts[:-1], path.stem if path.suffix in MIDI_SUFFIXES else path.name]
