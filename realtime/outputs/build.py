@@ -7,7 +7,7 @@ from pathlib import Path
 from sideman.realtime.outputs.controllers import Controllers, MidiOut
 from sideman.realtime.outputs.feed import Output
 from sideman.realtime.outputs.json_lines import JsonLines
-from sideman.realtime.outputs.settings import OutputSettings
+from sideman.realtime.outputs.settings import OscSettings, OutputSettings
 
 _STDIN_FD, _STDOUT_FD = 0, 1
 
@@ -32,12 +32,12 @@ def build_outputs(
     Outputs are woken in this order, so those that other instruments wait on come first.
     """
     built = Outputs()
-    if settings.osc.send or settings.osc.listen:
+    if settings.osc != OscSettings():
         from sideman.realtime.outputs.osc import Osc
 
         built.outputs["OSC"] = osc = Osc(settings.osc)
         built.osc_port = osc.port
-    if settings.mqtt.url:
+    if settings.mqtt.url or settings.mqtt.home_assistant:
         from sideman.realtime.outputs.mqtt import Mqtt
 
         built.outputs["MQTT"] = mqtt = Mqtt(settings.mqtt)
@@ -52,4 +52,8 @@ def build_outputs(
 
         built.outputs["page"] = site = Site(settings.web, takes_folder)
         built.page_url = site.url
+    for name, options in settings.plugins.items():
+        from sideman.realtime.outputs.plugins import Plugin
+
+        built.outputs[f"{name} plug-in"] = Plugin(name, options)
     return built

@@ -59,8 +59,11 @@ class Gate:
             self.refuse(error)
 
     def refuse(self, reason: SidemanError) -> None:
+        self.warn(f"Refused a command from {self._sender}: {reason}")
+
+    def warn(self, message: str) -> None:
         if self._refusals.take():
-            self._warn(f"Refused a command from {self._sender}: {reason}")
+            self._warn(message)
 
     def release_all(self) -> None:
         """For when the sender has gone, and so will never release its keys or its pedal."""

@@ -32,6 +32,11 @@ _TOPIC = re.compile(rf"(?!\$){_LEVEL}(/{_LEVEL}){{0,9}}")
 
 class Mqtt:
     def __init__(self, settings: MqttSettings) -> None:
+        if not settings.url:
+            raise SidemanError(
+                "Home Assistant is reached through its broker;"
+                " add --mqtt mqtt://USER@homeassistant.local or set mqtt.url."
+            )
         self._base = _topic(settings.base_topic, "mqtt.base_topic")
         prefix = _topic(settings.discovery_prefix, "mqtt.discovery_prefix")
         self._discovery = Discovery(self._base, prefix) if settings.home_assistant else None

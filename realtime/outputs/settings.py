@@ -31,12 +31,13 @@ class OscMessage(_Table, frozen=True):
 
     address: str
     arguments: tuple[int | float | str, ...] = ()  # "{tonic_number}" and the like are filled in
+    to: str = ""  # HOST:PORT; if empty, it goes to `send`, in place of the /sideman messages
 
 
 class OscSettings(_Table, frozen=True):
     send: tuple[str, ...] = ()  # HOST:PORT of each receiver
     listen: str = ""  # PORT or HOST:PORT on which to take commands; empty is off
-    on_key: tuple[OscMessage, ...] = ()  # if given, these are sent in place of /sideman/...
+    on_key: tuple[OscMessage, ...] = ()
 
 
 class ControllerSettings(_Table, frozen=True):

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from collections import deque
 from pathlib import Path
+from typing import get_args
 from urllib.parse import quote
 
 from aiohttp import hdrs, web
@@ -15,6 +16,7 @@ from aiohttp.typedefs import Handler
 
 from sideman.models.errors import SidemanError
 from sideman.models.keys import KEYS
+from sideman.realtime.engine.controls import Action
 from sideman.realtime.engine.events import Event, KeyHeard, TakeSaved
 from sideman.realtime.outputs.addresses import LOOPBACK, listen
 from sideman.realtime.outputs.feed import Feed
@@ -115,7 +117,12 @@ class Site:
     async def _session(self, request: web.Request) -> web.Response:
         """What a new tab has missed, and the music theory that the page does not hold."""
         keys = [{"name": str(key), "scale": key.scale, "sharps": key.sharps} for key in KEYS]
-        session = {"keys": keys, "recent_keys": list(self._recent_keys), "takes": self._takes}
+        session = {
+            "keys": keys,
+            "actions": get_args(Action),
+            "recent_keys": list(self._recent_keys),
+            "takes": self._takes,
+        }
         return web.json_response(session, headers=_HEADERS)
 
     async def _take(self, request: web.Request) -> web.FileResponse:

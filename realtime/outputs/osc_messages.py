@@ -1,0 +1,83 @@
+"""Events as OSC messages with flat typed arguments: Sideman's own, or a receiver's."""
+
+import difflib
+import re
+from collections.abc import Iterator, Sequence
+
+from sideman.models.errors import SidemanError
+from sideman.models.keys import Key
+from sideman.realtime.engine.events import Answered, AnswerEnded, Event, KeyHeard, Status, Warned
+from sideman.realtime.outputs.settings import OscMessage
+
+Argument = int | float | str
+Message = tuple[str, Sequence[Argument]]
+
+_ADDRESS = re.compile(r"(/[^\x00-\x20#*,/?\[\]{}\x7f-\U0010ffff]+)+")  # as OSC 1.0 allows
+_PLACEHOLDER = re.compile(r"\{(\w*)\}")
+
+
+def wanted_messages(event: Event, wanted: Sequence[OscMessage]) -> Iterator[Message]:
+    if isinstance(event, KeyHeard) and event.changed and event.key is not None:
+        values = _key_values(Key.parse(event.key))
+        for message in wanted:
+            yield message.address, [_filled(argument, values) for argument in message.arguments]
+
+
+def own_messages(event: Event) -> Iterator[Message]:
+    """None shares its address with a command, so a surface that echoes cannot start a loop."""
+    match event:
+        case KeyHeard(key=str(key), tonic_number=int(tonic), mode=str(mode), camelot=str(camelot)):
+            yield "/sideman/key", (key, tonic, mode, float(event.confidence), camelot)
+            yield "/sideman/probabilities", [*map(float, event.probabilities)]
+            yield "/sideman/tempo", [float(event.tempo_bpm)]
+        case KeyHeard(changed=True):
+            yield "/sideman/no_key", ()
+        case Status():
+            yield "/sideman/turn", [event.turn]
+        case Answered():
+            yield "/sideman/answer", (event.number, len(event.notes), event.key or "", event.style)
+            for note in event.notes:
+                delay_s = note.time_s - event.time_s
+                yield "/sideman/answer/note", (note.pitch, note.velocity, delay_s, note.duration_s)
+        case AnswerEnded():
+            yield "/sideman/answer_end", (event.number, int(event.interrupted))
+        case Warned():
+            yield "/sideman/warning", [event.message]
+
+
+def _key_values(key: Key) -> dict[str, Argument]:
+    return {
+        "key": str(key),
+        "tonic": key.tonic_name,
+        "tonic_number": key.tonic,
+        "mode": key.mode,
+        "Mode": key.mode.capitalize(),
+        "mode_number": int(key.mode == "minor"),
+        "sharps": key.sharps,
+        "camelot": key.camelot,
+    }
+
+
+def _filled(argument: Argument, values: dict[str, Argument]) -> Argument:
+    """A placeholder that stands alone keeps its type."""
+    if not isinstance(argument, str):
+        return argument
+    if alone := _PLACEHOLDER.fullmatch(argument):
+        return values[alone[1]]
+    return _PLACEHOLDER.sub(lambda placeholder: str(values[placeholder[1]]), argument)
+
+
+def check_message(message: OscMessage) -> None:
+    if not _ADDRESS.fullmatch(message.address):
+        raise SidemanError(
+            f"{message.address!r} is not an OSC address; write one like /song/key, in ASCII,"
+            " with no spaces or # * , ? [ ] { }."
+        )
+    known = _key_values(Key(0, "major"))
+    for argument in message.arguments:
+        if not isinstance(argument, str) and abs(argument) >= 2**31:
+            raise SidemanError(f"osc.on_key: {argument} does not fit OSC's 32 bits.")
+        for name in _PLACEHOLDER.findall(str(argument)):
+            if name not in known:
+                nearest = difflib.get_close_matches(name, known, n=1, cutoff=0)[0]
+                raise SidemanError(f"osc.on_key has no {{{name}}}; did you mean {{{nearest}}}?")

@@ -1,0 +1,52 @@
+// The circle of fifths, lit by each key's probability. Clicking a key locks it.
+
+import { byId } from "./dom.js";
+import { symbol } from "./names.js";
+
+const RINGS = { major: [73, 99], minor: [48, 73] }; // inner and outer radius
+const HALF_WEDGE = Math.PI / 12;
+
+export function attachCircle(server) {
+  let wedges = [];
+  let locked = null;
+
+  server.on("session", ({ keys }) => {
+    wedges = keys.map((key) => {
+      const group = wedge(key);
+      group.onclick = () =>
+        locked === key.name ? server.send("unlock_key") : server.send("lock_key", { key: key.name });
+      return group;
+    });
+    byId("circle").replaceChildren(...wedges);
+  });
+
+  server.on("key", ({ key, probabilities, locked: isLocked }) => {
+    locked = isLocked ? key : null;
+    wedges.forEach((group, index) => {
+      // The root lets unlikely neighbours glimmer.
+      const light = key === null ? 0 : Math.sqrt(probabilities[index]);
+      group.style.setProperty("--light", light.toFixed(3));
+      group.classList.toggle("bright", light > 0.55);
+      group.classList.toggle("current", group.dataset.key === key);
+    });
+  });
+}
+
+function wedge({ name, sharps }) {
+  const mode = name.split(" ")[1];
+  const [inner, outer] = RINGS[mode];
+  const angle = 2 * HALF_WEDGE * sharps;
+  const at = (radius, turn) => [radius * Math.sin(angle + turn), -radius * Math.cos(angle + turn)];
+  const outline = `M${at(outer, -HALF_WEDGE)} A${outer},${outer} 0 0 1 ${at(outer, HALF_WEDGE)}
+    L${at(inner, HALF_WEDGE)} A${inner},${inner} 0 0 0 ${at(inner, -HALF_WEDGE)} Z`;
+  const [x, y] = at((inner + outer) / 2, 0);
+  const label = shape("text", { x, y }, symbol(name));
+  return shape("g", { class: mode, "data-key": name }, shape("path", { d: outline }), label);
+}
+
+function shape(tag, attributes, ...children) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.append(...children);
+  return made;
+}
