@@ -1,5 +1,6 @@
 """Model files: safetensors arrays, with a JSON card in the header. Nothing is unpickled."""
 
+import textwrap
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -17,6 +18,16 @@ from sideman.models.storage import write_whole
 
 FORMAT_VERSION = 1
 MAX_MODEL_BYTES = 256 * 2**20
+
+# An array of a type that numpy lacks raises TypeError or AttributeError.
+_SIGNS_OF_DAMAGE = (
+    SafetensorError,
+    msgspec.DecodeError,
+    ValueError,
+    TypeError,
+    AttributeError,
+    RecursionError,
+)
 
 Kind = Literal["key", "style"]
 Arrays: TypeAlias = Mapping[str, NDArray[Any]]
@@ -43,6 +54,9 @@ class _Version(msgspec.Struct):
 
 def write_model(path: Path, card: Card, arrays: Arrays) -> None:
     arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    # JSON has no NaN, and a card that held one could not be read back.
+    scores = {name: float(score) for name, score in card.scores.items() if np.isfinite(score)}
+    card = msgspec.structs.replace(card, scores=scores)
     header = {"card": msgspec.json.encode(card).decode(), "checksum": _checksum(arrays)}
     write_whole(path, save(arrays, header))
 
@@ -58,25 +72,28 @@ def read_model(path: Path, kind: Kind) -> tuple[Card, Arrays]:
         if card.kind != kind:
             raise SidemanError(f"{path} is a {card.kind} model, but a {kind} model is needed.")
         arrays = file.get_tensors()
-        if file.metadata()["checksum"] != _checksum(arrays):
+        if file.metadata().get("checksum") != _checksum(arrays):
             raise damaged(path, "its checksum is wrong")
         return card, arrays
 
 
 def damaged(path: Path, cause: object) -> SidemanError:
-    return SidemanError(f"{path} is damaged or is not a Sideman model ({cause}).")
+    one_line = textwrap.shorten(str(cause), 200)  # it may quote the file
+    return SidemanError(f"{path} is damaged or is not a Sideman model ({one_line}).")
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
     try:
+        if path.is_dir():
+            raise SidemanError(f"Cannot read the model {path}: it is a folder.")
         if path.stat().st_size > MAX_MODEL_BYTES:
             raise SidemanError(f"{path} is over the {MAX_MODEL_BYTES >> 20} MB limit for a model.")
         with safe_open(path, framework="numpy") as file:
             yield file
     except OSError as error:
         raise SidemanError(f"Cannot read the model {path}: {error.strerror or error}.") from error
-    except (SafetensorError, KeyError, TypeError, ValueError, msgspec.DecodeError) as error:
+    except _SIGNS_OF_DAMAGE as error:
         raise damaged(path, error) from error
 
 

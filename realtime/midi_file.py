@@ -9,15 +9,8 @@ import numpy as np
 import symusic
 
 from sideman.models.errors import SidemanError
-from sideman.models.performance import (
-    CONTROL_CHANGE,
-    MESSAGE,
-    NOTE,
-    Messages,
-    Notes,
-    Performance,
-    part_channels,
-)
+from sideman.models.midi import CONTROL_CHANGE
+from sideman.models.performance import MESSAGE, NOTE, Messages, Notes, Performance, part_channels
 from sideman.models.storage import read_whole, write_whole
 from sideman.models.tempo_map import DEFAULT_PERIOD_S, Floats, TempoMap
 from sideman.realtime.smf.careful import read_carefully

@@ -11,7 +11,8 @@ from fractions import Fraction
 import numpy as np
 
 from sideman.models.keys import KEYS, Key
-from sideman.models.performance import CONTROL_CHANGE, DAMPER, MESSAGE, NOTE, Performance
+from sideman.models.midi import CONTROL_CHANGE, DAMPER
+from sideman.models.performance import MESSAGE, NOTE, Performance
 from sideman.realtime.midi_file import write_performance
 
 # Everything is written on C, and moved to the key that is asked for.

@@ -4,6 +4,7 @@ import _csv
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -101,13 +102,17 @@ def _label(line: int, columns: dict[str, str], separator: str) -> Label:
     if not columns["file"]:
         raise SidemanError("it names no file.")
     start, tonic, key, mode = (
-        "" if (cell := columns.get(heading, "")).lower() in _NO_VALUE else cell
-        for heading in ("start_seconds", "tonic", "key", "mode")
+        _plain(columns.get(heading, "")) for heading in ("start_seconds", "tonic", "key", "mode")
     )
     keys = {_key(name, mode, "mode" in columns) for name in (tonic, key) if name} or {None}
     if len(keys) > 1:
         raise SidemanError(f"its key {key!r} disagrees with its tonic and mode.")
     return Label(line, columns["file"], _seconds(start or "0", separator), keys.pop(), columns)
+
+
+def _plain(cell: str) -> str:
+    """Without the full-width forms of East Asian keyboards; a word for nothing becomes empty."""
+    return "" if cell.lower() in _NO_VALUE else unicodedata.normalize("NFKC", cell)
 
 
 def _key(name: str, mode: str, has_mode_column: bool) -> Key | None:

@@ -10,7 +10,7 @@ import numpy as np
 import umidiparser
 from numpy.typing import NDArray
 
-from sideman.models.performance import (
+from sideman.models.midi import (
     ALL_NOTES_OFF,
     ALL_SOUND_OFF,
     CONTROL_CHANGE,

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from sideman.models.performance import DRUM_CHANNEL
+from sideman.models.midi import DRUM_CHANNEL
 from sideman.realtime.smf.track import Track
 
 # Sysex that makes a part rhythmic (its last byte is above 0) or melodic.

@@ -12,14 +12,7 @@ from typing import Any
 import numpy as np
 import symusic
 
-from sideman.models.performance import (
-    CONTROL_CHANGE,
-    DAMPER,
-    NOTE_OFF,
-    NOTE_ON,
-    PROGRAM_CHANGE,
-    SOSTENUTO,
-)
+from sideman.models.midi import CONTROL_CHANGE, DAMPER, NOTE_OFF, NOTE_ON, PROGRAM_CHANGE, SOSTENUTO
 from sideman.realtime.smf.chunks import CHUNK, HEADER
 from sideman.realtime.smf.drums import GS_PART_MODE, XG_PART_MODE, is_unusual_bank
 from sideman.realtime.smf.track import (
