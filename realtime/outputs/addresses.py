@@ -9,12 +9,12 @@ from sideman.models.errors import SidemanError
 LOOPBACK = "127.0.0.1"
 
 
-def parse_address(text: str, setting: str) -> tuple[str, int]:
+def parse_address(text: str, setting: str, lowest_port: int = 0) -> tuple[str, int]:
     """`HOST:PORT`, `[IPV6]:PORT`, or a bare `PORT` on this machine."""
     written = text.strip()
     try:
         parts = urlsplit(f"//{written}" if ":" in written else f"//:{written}")
-        if parts.port is not None and not parts.path:
+        if parts.port is not None and parts.port >= lowest_port and not parts.path:
             # Most OSC apps listen on IPv4 alone, where `localhost` may resolve to IPv6 first.
             is_local = parts.hostname in (None, "localhost")
             return LOOPBACK if is_local else str(parts.hostname), parts.port

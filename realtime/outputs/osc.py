@@ -11,11 +11,19 @@ from sideman.models.errors import SidemanError
 from sideman.realtime.outputs.addresses import listen, parse_address
 from sideman.realtime.outputs.feed import Feed
 from sideman.realtime.outputs.gate import Gate
-from sideman.realtime.outputs.osc_messages import check_message, own_messages, wanted_messages
-from sideman.realtime.outputs.osc_packets import PREFIX, read_message, split_packet
+from sideman.realtime.outputs.osc_messages import (
+    OWN_ADDRESSES,
+    check_message,
+    own_messages,
+    wanted_messages,
+)
+from sideman.realtime.outputs.osc_packets import read_message, split_packet
 from sideman.realtime.outputs.settings import OscMessage, OscSettings
 
 LOOK_UP_RETRY_S = 5.0
+
+# Some surfaces send back whatever they get, and a refusal would be sent back in turn.
+_ECHOES = {address.encode() for address in OWN_ADDRESSES}
 
 
 class Osc:
@@ -55,7 +63,7 @@ class Osc:
 
 
 def _receiver_address(text: str) -> tuple[str, int]:
-    return parse_address(text, "An OSC receiver")
+    return parse_address(text, "An OSC receiver", lowest_port=1)
 
 
 class _Receiver:
@@ -108,10 +116,9 @@ class _Commands(asyncio.DatagramProtocol):
         self._gate = gate
 
     def datagram_received(self, data: bytes, addr: object) -> None:
-        if data.startswith(f"{PREFIX}warning".encode()):
-            return  # our own, echoed: refusing it would send another
         try:
             for message in list(split_packet(data)):
-                self._gate.admit(partial(read_message, message))
+                if message.partition(b"\0")[0] not in _ECHOES:
+                    self._gate.admit(partial(read_message, message))
         except SidemanError as error:
             self._gate.refuse(error)

@@ -12,6 +12,19 @@ from sideman.realtime.outputs.settings import OscMessage
 Argument = int | float | str
 Message = tuple[str, Sequence[Argument]]
 
+# None is a command's too, so an echo cannot be taken for an order.
+OWN_ADDRESSES = (
+    "/sideman/key",
+    "/sideman/no_key",
+    "/sideman/probabilities",
+    "/sideman/tempo",
+    "/sideman/turn",
+    "/sideman/answer",
+    "/sideman/answer/note",
+    "/sideman/answer_end",
+    "/sideman/warning",
+)
+
 _ADDRESS = re.compile(r"(/[^\x00-\x20#*,/?\[\]{}\x7f-\U0010ffff]+)+")  # as OSC 1.0 allows
 _PLACEHOLDER = re.compile(r"\{(\w*)\}")
 
@@ -24,7 +37,6 @@ def wanted_messages(event: Event, wanted: Sequence[OscMessage]) -> Iterator[Mess
 
 
 def own_messages(event: Event) -> Iterator[Message]:
-    """None shares its address with a command, so a surface that echoes cannot start a loop."""
     match event:
         case KeyHeard(key=str(key), tonic_number=int(tonic), mode=str(mode), camelot=str(camelot)):
             yield "/sideman/key", (key, tonic, mode, float(event.confidence), camelot)

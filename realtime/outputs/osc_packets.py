@@ -9,7 +9,7 @@ from sideman.models.errors import SidemanError
 from sideman.realtime.engine.commands import Command
 from sideman.realtime.outputs.command_reader import check_size, read_named
 
-PREFIX = "/sideman/"
+_PREFIX = "/sideman/"
 
 _BUNDLE_HEADER_BYTES = 16  # "#bundle\0" and a time tag, which is ignored: commands act at once
 
@@ -34,9 +34,9 @@ def read_message(packet: bytes) -> Command | None:
         message = OscMessage(packet)
     except (ParseError, ValueError, OverflowError) as error:
         raise SidemanError("it is not a well-formed OSC message.") from error
-    if not message.address.startswith(PREFIX):
-        raise SidemanError(f"addresses begin with {PREFIX}, unlike {message.address[:40]!r}.")
-    return read_named(message.address.removeprefix(PREFIX), [*map(_plain, message.params)])
+    if not message.address.startswith(_PREFIX):
+        raise SidemanError(f"addresses begin with {_PREFIX}, unlike {message.address[:40]!r}.")
+    return read_named(message.address.removeprefix(_PREFIX), [*map(_plain, message.params)])
 
 
 def _plain(argument: object) -> object:

@@ -1,0 +1,91 @@
+"""Real outputs with a test in the place of the server, and receivers for what they send."""
+
+import queue
+import socket
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from pythonosc.osc_message import OscMessage
+
+from sideman.models.keys import Key
+from sideman.realtime.engine.events import KeyHeard, Ready, Status, Warned
+from sideman.realtime.outputs.build import build_outputs
+from sideman.realtime.outputs.publisher import Publisher
+from sideman.realtime.settings import Settings
+from sideman.realtime.toml_file import convert_table
+
+PATIENCE_S = 20
+
+
+def heard(name, changed=True):
+    key = Key.parse(name)
+    fields = {"tonic": key.tonic_name, "tonic_number": key.tonic, "camelot": key.camelot}
+    return KeyHeard(1.0, key=str(key), mode=key.mode, confidence=0.75, changed=changed, **fields)
+
+
+def eventually(condition):
+    deadline_s = time.monotonic() + PATIENCE_S
+    while not (result := condition()):
+        assert time.monotonic() < deadline_s, "it never happened"
+        time.sleep(0.01)
+    return result
+
+
+def built(over=None, open_midi=None, takes_folder=Path(), **tables):
+    """The outputs that these tables of settings ask for. There is no page unless they say so."""
+    web = {"enabled": "web" in tables, "port": 0, "open_browser": False} | tables.get("web", {})
+    settings = convert_table(tables | {"web": web}, Settings, "The test", over)
+    return build_outputs(settings, json_lines=False, open_midi=open_midi, takes_folder=takes_folder)
+
+
+class Station:
+    """Publishes what the test gives it, and keeps the commands and warnings that come back."""
+
+    def __init__(self, outputs):
+        self._commands = queue.SimpleQueue()
+        self.warnings = []
+        self.publisher = Publisher(outputs | {"test": self}, self._commands.put, lambda: 0.0)
+        self.publish = self.publisher.publish
+
+    async def run(self, feed):
+        async for event in feed:
+            if isinstance(event, Warned):
+                self.warnings.append(event.message)
+
+    def command(self):
+        return self._commands.get(timeout=PATIENCE_S)
+
+    def commands_until(self, last):
+        return list(iter(self.command, last))
+
+    def warning(self, containing):
+        return eventually(lambda: next((text for text in self.warnings if containing in text), ""))
+
+
+@contextmanager
+def publishing(outputs, ready=None):
+    station = Station(outputs)
+    for event in (ready or Ready(0.0), Status(0.0), KeyHeard(0.0)):
+        station.publish(event)
+    station.publisher.start()
+    try:
+        yield station
+    finally:
+        station.publisher.close()
+
+
+class OscReceiver(socket.socket):
+    def __init__(self):
+        super().__init__(type=socket.SOCK_DGRAM)
+        self.bind(("127.0.0.1", 0))
+        self.settimeout(PATIENCE_S)
+        self.address = f"127.0.0.1:{self.getsockname()[1]}"
+
+    def message(self):
+        message = OscMessage(self.recv(65536))
+        return message.address, message.params
+
+    def arguments(self, address):
+        """Of the next message to that address."""
+        return next(params for found, params in iter(self.message, None) if found == address)

@@ -1,0 +1,51 @@
+"""The figures are those of each receiver's documentation."""
+
+from importlib.resources import files
+
+import pytest
+
+from sideman.models.errors import SidemanError
+from sideman.realtime.settings import Settings
+from sideman.realtime.toml_file import read_toml
+from tests.publishing import OscReceiver, built, heard, publishing
+
+KEY_EVENTS = [heard("F# minor"), heard("F# minor", changed=False), heard("Bb major")]
+
+
+def preset(name):
+    return read_toml(files("sideman.configs") / "presets" / f"{name}.toml", Settings)
+
+
+def test_ableton_live_gets_its_root_and_scale_at_each_change_and_nothing_else():
+    settings = preset("ableton-live")
+    assert settings.osc.send == ("127.0.0.1:11000",)
+    with OscReceiver() as live:
+        with publishing(built(settings, osc={"send": [live.address]}).outputs) as station:
+            for event in KEY_EVENTS:
+                station.publish(event)
+        assert [live.message() for _ in range(4)] == [
+            ("/live/song/set/root_note", [6]),
+            ("/live/song/set/scale_name", ["Minor"]),
+            ("/live/song/set/root_note", [10]),
+            ("/live/song/set/scale_name", ["Major"]),
+        ]
+
+
+def test_a_voicelive_gets_its_key_and_scale_controllers_at_each_change():
+    class Cable(list):
+        send_message = list.append
+
+        def close(self):
+            self.append("closed")
+
+    cable = Cable()
+    outputs = built(preset("voicelive"), open_midi={"VoiceLive": cable}.get).outputs
+    with publishing(outputs) as station:
+        for event in KEY_EVENTS:
+            station.publish(event)
+    assert cable == [*map(bytes.fromhex, ("B01E06", "B01F03", "B01E0A", "B01F00")), "closed"]
+
+
+def test_home_assistant_asks_for_its_broker():
+    with pytest.raises(SidemanError, match="add --mqtt"):
+        built(preset("home-assistant"))
