@@ -20,6 +20,7 @@ from sideman.models.midi import (
     PROGRAM_CHANGE,
     SOSTENUTO,
 )
+from sideman.realtime.smf.drums import has_part_mode
 from sideman.realtime.smf.track import (
     BANK_SELECT,
     END_OF_TRACK,
@@ -32,6 +33,8 @@ from sideman.realtime.smf.track import (
     check_count,
 )
 
+_PEDALS = (DAMPER, SOSTENUTO)
+_SILENCERS = (ALL_SOUND_OFF, *range(ALL_NOTES_OFF, 128))  # a change of mode ends the notes too
 _LONGEST_WAIT_TICKS = 0x0FFFFFFF
 _ENDLESS_NUMBER = b"\1" * 2**14  # more top bits in a row than any text has
 
@@ -54,15 +57,15 @@ def read_carefully(events: bytes) -> Track:
                 check_count(note_count, MAX_NOTES, "notes")
         elif status == CONTROL_CHANGE and data[0] == BANK_SELECT:
             chosen_banks[event.channel] = data[1]
-        elif status == CONTROL_CHANGE:
-            controls[event.channel].extend((tick, min(data[0], 127), min(data[1], 127)))
+        elif status == CONTROL_CHANGE and data[0] in _PEDALS + _SILENCERS:
+            controls[event.channel].extend((tick, data[0], min(data[1], 127)))
         elif status == PROGRAM_CHANGE and event.channel in chosen_banks:
             banks.append((tick, event.channel, chosen_banks.pop(event.channel)))
         elif status == umidiparser.SET_TEMPO and len(data) >= 3:
             tempos.extend((tick, event.tempo))
         elif status == umidiparser.TRACK_NAME:
             name = bytes(data).decode(errors="replace")
-        elif status == umidiparser.SYSEX:
+        elif status == umidiparser.SYSEX and has_part_mode(data):
             sysexes.append((tick, bytes(data)))
     channels = [
         _channel(number, _columns(strikes[number], 3), _columns(controls[number], 3), tick)
@@ -100,14 +103,13 @@ def _parsed(events: bytes) -> Iterator[Any]:
 
 def _channel(number: int, strikes: Columns, controls: Columns, end_tick: int) -> Channel:
     ticks, controllers, _ = controls
-    # Every mode message from "all notes off" upwards ends the notes too.
-    silences = ticks[(controllers == ALL_SOUND_OFF) | (controllers >= ALL_NOTES_OFF)]
+    silences = ticks[np.isin(controllers, _SILENCERS)]
     onsets, pitches, velocities = strikes[:, strikes[2] > 0]
     releases = np.empty_like(onsets)
     for pitch in np.unique(pitches):
         key_ticks, _, key_velocities = strikes[:, strikes[1] == pitch]
         releases[pitches == pitch] = _releases(key_ticks, key_velocities > 0, silences, end_tick)
-    pedals = controls[:, (controllers == DAMPER) | (controllers == SOSTENUTO)]
+    pedals = controls[:, np.isin(controllers, _PEDALS)]
     return Channel(number, np.array([onsets, releases, pitches, velocities]), pedals)
 
 

@@ -11,13 +11,17 @@ from sideman.models.midi import DRUM_CHANNEL
 from sideman.realtime.smf.track import Track
 
 # Sysex that makes a part rhythmic (its last byte is above 0) or melodic.
-GS_PART_MODE = re.compile(rb"\x41[\x00-\x7f]\x42\x12\x40([\x10-\x1f])\x15([\x00-\x7f])")
-XG_PART_MODE = re.compile(rb"\x43[\x10-\x1f]\x4c\x08([\x00-\x0f])\x07([\x00-\x7f])")
+_GS_PART_MODE = re.compile(rb"\x41[\x00-\x7f]\x42\x12\x40([\x10-\x1f])\x15([\x00-\x7f])")
+_XG_PART_MODE = re.compile(rb"\x43[\x10-\x1f]\x4c\x08([\x00-\x0f])\x07([\x00-\x7f])")
 _GS_RESET, _XG_RESET = b"\x42\x12\x40\x00\x7f", b"\x4c\x00\x00\x7e"
 _GS_PART_CHANNELS = (DRUM_CHANNEL, *range(9), *range(10, 16))
 
 _GM2_DRUM_BANK, _GM2_MELODY_BANK = 120, 121
 _XG_DRUM_BANKS = (126, 127)  # which in GS hold melodic sounds
+
+
+def has_part_mode(content: bytes) -> bool:
+    return bool(_GS_PART_MODE.search(content) or _XG_PART_MODE.search(content))
 
 
 def is_unusual_bank(channel: int, bank: int) -> bool:
@@ -34,10 +38,10 @@ class Drums:
         self._changes: dict[tuple[int, int], list[tuple[int, bool]]] = defaultdict(list)
         for port, track in tracks_on_ports:
             for tick, sysex in track.sysexes:
-                if gs := GS_PART_MODE.match(sysex):
+                if gs := _GS_PART_MODE.match(sysex):
                     channel = _GS_PART_CHANNELS[gs[1][0] & 0x0F]
                     self._changes[port, channel].append((tick, gs[2] != b"\0"))
-                elif xg := XG_PART_MODE.match(sysex):
+                elif xg := _XG_PART_MODE.match(sysex):
                     self._changes[port, xg[1][0]].append((tick, xg[2] != b"\0"))
             if track.banks:
                 self._follow_banks(port, track, _GS_RESET in content and _XG_RESET not in content)

@@ -14,7 +14,7 @@ import symusic
 
 from sideman.models.midi import CONTROL_CHANGE, DAMPER, NOTE_OFF, NOTE_ON, PROGRAM_CHANGE, SOSTENUTO
 from sideman.realtime.smf.chunks import CHUNK, HEADER
-from sideman.realtime.smf.drums import GS_PART_MODE, XG_PART_MODE, is_unusual_bank
+from sideman.realtime.smf.drums import has_part_mode, is_unusual_bank
 from sideman.realtime.smf.track import (
     BANK_SELECT,
     END_OF_TRACK,
@@ -43,6 +43,7 @@ _SYSTEM_TO_UNDEFINED = bytes.maketrans(_SYSTEM_BYTES, b"\xf4" * len(_SYSTEM_BYTE
 _SYSEX_BEFORE_STATUS = re.compile(
     rb"(\xf0[\x80-\xef]?[\x00-\x7f]+\xf7)(?=[\x80-\xff]{0,3}[\x00-\x7f](?:[\x80-\xf0]|\xff\x2f))"
 )
+_MOST_SYSEXES = 10_000  # more would take much memory here, and go to the careful reader
 _TEMPO = re.compile(rb"\xff\x51\x03(...)", re.DOTALL)
 
 
@@ -90,11 +91,11 @@ def _misleads_symusic(events: bytes, statuses: set[int]) -> bool:
         return True  # eight four-byte waits can overflow its 32-bit ticks
     if statuses.isdisjoint(_SYSTEM_BYTES):
         return False
-    if GS_PART_MODE.search(events) or XG_PART_MODE.search(events):
+    if has_part_mode(events):
         return True
     # It loses its place after a system event, unless that is a sysex and a status byte follows.
     # Most such bytes are only times or text: made undefined, a real status is one that it refuses.
-    pieces = _SYSEX_BEFORE_STATUS.split(events)
+    pieces = _SYSEX_BEFORE_STATUS.split(events, _MOST_SYSEXES)
     pieces[::2] = [piece.translate(_SYSTEM_TO_UNDEFINED) for piece in pieces[::2]]
     return _parsed(b"".join(pieces)) is None
 
