@@ -24,15 +24,7 @@ def check_size(message: bytes) -> None:
 
 def read_json(message: bytes) -> Command:
     """`{"type": "lock_key", "key": "F# minor"}`."""
-    return _convert(read_fields(message))
-
-
-def read_fields(message: bytes) -> dict[str, Any]:
-    check_size(message)
-    try:
-        return msgspec.json.decode(message, type=dict[str, Any])
-    except (ValueError, RecursionError) as error:
-        raise SidemanError(f"a command is a JSON object with a type ({error}).") from error
+    return _convert(_read_fields(message))
 
 
 def read_named(name: str, values: Sequence[object]) -> Command | None:
@@ -50,6 +42,28 @@ def read_named(name: str, values: Sequence[object]) -> Command | None:
     if len(values) > len(fields):
         raise SidemanError(f"{name} takes {', '.join(fields) or 'no values'}.")
     return _convert({"type": name, **dict(zip(fields, values, strict=False))})
+
+
+def read_text(name: str, payload: bytes) -> Command | None:
+    """The same name, with nothing, one plain value, or a JSON object of its fields."""
+    check_size(payload)
+    if payload.lstrip().startswith(b"{") and name not in _CONTROLS:
+        return _convert(_read_fields(payload) | {"type": name})
+    value = payload.decode(errors="replace").strip()
+    return read_named(name, [value] if value else [])
+
+
+def checked(command: Command) -> Command:
+    """A command made in Python has had its ranges checked by nobody."""
+    return _convert(msgspec.to_builtins(command))
+
+
+def _read_fields(message: bytes) -> dict[str, Any]:
+    check_size(message)
+    try:
+        return msgspec.json.decode(message, type=dict[str, Any])
+    except (ValueError, RecursionError) as error:
+        raise SidemanError(f"a command is a JSON object with a type ({error}).") from error
 
 
 def _find(name: object, known: Sequence[str]) -> type[Command]:
@@ -79,12 +93,3 @@ def _check_controls(controls: dict[str, Any]) -> None:
             name = name[:40]
             nearest = difflib.get_close_matches(name, Controls.__struct_fields__, n=1, cutoff=0)[0]
             raise SidemanError(f"there is no control {name!r}; did you mean {nearest}?")
-
-
-def read_text(name: str, payload: bytes) -> Command | None:
-    """The same name, with nothing, one plain value, or a JSON object of its fields."""
-    check_size(payload)
-    if payload.lstrip().startswith(b"{") and name not in _CONTROLS:
-        return _convert(read_fields(payload) | {"type": name})
-    value = payload.decode(errors="replace").strip()
-    return read_named(name, [value] if value else [])

@@ -18,15 +18,10 @@ class Output(Protocol):
         """Read `feed` until it ends. This has a thread and a loop to itself, so it may block."""
 
 
-class Feed:
-    """One output's events, in order. An output that falls too far behind skips to the present.
+class EventQueue:
+    """Events in order, for one task on any loop. A reader far behind skips to the present."""
 
-    `send`, `warn` and `state` may be called from any thread; one task at a time may iterate.
-    """
-
-    def __init__(self, send: Callable[[Command], None], warn: Callable[[str], None]) -> None:
-        self.send = send
-        self.warn = warn
+    def __init__(self) -> None:
         self._lock = threading.Lock()
         self._waiting: deque[Event] = deque()
         self._state: dict[type[Event], Event] = {}
@@ -75,6 +70,15 @@ class Feed:
         if reader is not None:
             with contextlib.suppress(RuntimeError):  # the output has ended, and its loop with it
                 reader.get_loop().call_soon_threadsafe(_resume, reader)
+
+
+class Feed(EventQueue):
+    """One output's events, and its way back. `send`, `warn` and `state` suit any thread."""
+
+    def __init__(self, send: Callable[[Command], None], warn: Callable[[str], None]) -> None:
+        super().__init__()
+        self.send = send
+        self.warn = warn
 
 
 def _resume(reader: asyncio.Future[None]) -> None:

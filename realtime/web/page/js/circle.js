@@ -23,8 +23,8 @@ export function attachCircle(server) {
   server.on("key", ({ key, probabilities, locked: isLocked }) => {
     locked = isLocked ? key : null;
     wedges.forEach((group, index) => {
-      // The root lets unlikely neighbours glimmer.
-      const light = key === null ? 0 : Math.sqrt(probabilities[index]);
+      // The root lets unlikely neighbours glimmer, while the hopeless stay dark.
+      const light = key === null ? 0 : Math.max(1.1 * Math.sqrt(probabilities[index]) - 0.1, 0);
       group.style.setProperty("--light", light.toFixed(3));
       group.classList.toggle("bright", light > 0.55);
       group.classList.toggle("current", group.dataset.key === key);

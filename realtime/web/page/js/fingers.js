@@ -70,7 +70,7 @@ export function attachFingers(piano, score, server) {
 
   addEventListener("keydown", (event) => {
     if (event.metaKey) liftAll(); // macOS reports no other key's release while Command is down
-    const isTyping = event.target.matches("[type=number], [name=preset]");
+    const isTyping = event.target.matches("[type=number], [type=text]");
     const action = !(isTyping || event.ctrlKey || event.metaKey || event.altKey) && actionOf(event);
     if (!action) return;
     event.preventDefault();

@@ -1,13 +1,13 @@
 // Range inputs dressed as knobs: drag up or right to raise; arrow keys work as on any slider.
 
+import { percent } from "./names.js";
+
 const FULL_TURN_PX = 160;
-const CAPTIONS = {
-  length_beats: (beats) => (beats === 0 ? "as my phrase" : `${beats} beat${beats === 1 ? "" : "s"}`),
-  adventurousness: (share) => `${Math.round(100 * share)}%`,
-};
+
+const beats = (count) => (count === 0 ? "as my phrase" : `${count} beat${count === 1 ? "" : "s"}`);
 
 export function showKnob(input, value) {
-  const caption = CAPTIONS[input.dataset.control](value);
+  const caption = input.dataset.control === "length_beats" ? beats(value) : percent(value);
   input.parentElement.style.setProperty("--share", Math.min(value / input.max, 1));
   input.closest(".knob").querySelector("output").value = input.ariaValueText = caption;
 }

@@ -1,7 +1,7 @@
 // The key in large type, how sure Sideman is of it, and the keys before it.
 
 import { byId, element } from "./dom.js";
-import { printed, symbol } from "./names.js";
+import { percent, printed, symbol } from "./names.js";
 
 const RECENT_KEYS = 12;
 
@@ -37,5 +37,3 @@ export function attachReading(server) {
     byId("history").replaceChildren(...before.map((name) => element("li", {}, symbol(name))));
   }
 }
-
-const percent = (share) => `${Math.round(100 * share)}%`;

@@ -19,13 +19,13 @@ export class Score {
 
   constructor(server) {
     this.#server = server;
-    const at = (event) => Math.max(now(), server.pageTime(event.time) + this.#delay_s);
+    const at = (event) => server.pageTime(event.time) + this.#delay_s;
     server.on("status", ({ playing }) => (this.#delay_s = playing ? SMOOTHING_S : 0));
     server.on("note", (event) => {
       if (!this.#isEcho(event)) this.#key(event.pitch, event.velocity, at(event));
     });
     server.on("sustain", (event) => this.#pedal(event.down, at(event)));
-    server.on("answer", (event) => this.#answer(event.notes));
+    server.on("answer", (event) => this.#answer(event));
     server.on("answer_end", (event) => event.interrupted && this.#cut("sideman"));
     server.on("panic", () => this.#silence());
     server.on("offline", () => this.#silence());
@@ -67,11 +67,11 @@ export class Score {
   }
 
   /** It replaces the notes not yet begun. */
-  #answer(notes) {
-    this.#cut("sideman", (note) => note.start_s > now() + SMOOTHING_S);
-    for (const { time, duration, pitch, velocity } of notes) {
-      const start_s = this.#server.pageTime(time) + SMOOTHING_S;
-      if (start_s + duration > now()) this.#add("sideman", pitch, velocity, start_s, start_s + duration);
+  #answer({ time, notes }) {
+    const at = (server_s) => this.#server.pageTime(server_s) + SMOOTHING_S;
+    this.#cut("sideman", (note) => note.start_s > at(time));
+    for (const note of notes) {
+      this.#add("sideman", note.pitch, note.velocity, at(note.time), at(note.time + note.duration));
     }
   }
 
