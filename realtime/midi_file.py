@@ -13,7 +13,6 @@ from sideman.models.midi import CONTROL_CHANGE
 from sideman.models.performance import MESSAGE, NOTE, Messages, Notes, Performance, part_channels
 from sideman.models.storage import read_whole, write_whole
 from sideman.models.tempo_map import DEFAULT_PERIOD_S, Floats, TempoMap
-from sideman.realtime.smf.careful import read_carefully
 from sideman.realtime.smf.chunks import Chunks, split_chunks
 from sideman.realtime.smf.clock import Clock
 from sideman.realtime.smf.drums import Drums
@@ -106,7 +105,11 @@ def _read(content: bytes) -> tuple[Performance, TempoMap]:
 def _tracks(chunks: Chunks) -> Iterator[Track]:
     start_tick = note_count = 0
     for events in chunks.tracks:
-        track = read_quickly(events) or read_carefully(events)
+        if (track := read_quickly(events)) is None:
+            # Few files need it, and its library takes as long to import as many files to read.
+            from sideman.realtime.smf.careful import read_carefully
+
+            track = read_carefully(events)
         note_count += sum(channel.notes.shape[1] for channel in track.channels)
         check_count(note_count, MAX_NOTES, "notes")
         if chunks.in_sequence:
