@@ -1,0 +1,1 @@
+"""Recording a performance, and running it through the engine again."""

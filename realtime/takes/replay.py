@@ -1,0 +1,73 @@
+"""A whole performance through the engine, as fast as it goes."""
+
+from array import array
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from sideman.models import midi
+from sideman.models.midi import Message
+from sideman.models.performance import NOTE, Performance
+from sideman.realtime.engine.commands import SetControls
+from sideman.realtime.engine.controls import Wiring
+from sideman.realtime.engine.engine import Engine
+from sideman.realtime.engine.musician import Models, Musician, Opening
+from sideman.realtime.engine.sinks import Entry, Sinks
+from sideman.realtime.takes.transcript import Transcript
+
+_LAST_ANSWER_S = 3600.0  # longer than any pause and answer together
+
+
+class Replayed(NamedTuple):
+    answers: Performance  # timed from the opening
+    answer_count: int
+
+
+def replay_messages(
+    messages: Iterable[tuple[float, Message]], opening: Opening, wiring: Wiring, models: Models
+) -> Replayed:
+    """The answers that a live server would give to a keyboard that sent these messages."""
+    answers = _Answers(opening.time_s)
+    engine = Engine(opening, wiring, models, Sinks(answers.transcript.take))
+    time_s = opening.time_s
+    for time_s, message in messages:
+        engine.hear(time_s, message)
+    engine.obey(time_s, SetControls({"loop": False, "send_clock": False}))  # neither would end
+    engine.advance(time_s + _LAST_ANSWER_S)
+    return Replayed(answers.until(time_s + _LAST_ANSWER_S), engine.musician.partner.voice.number)
+
+
+def replay_entries(
+    entries: Iterable[tuple[float, Entry]], opening: Opening, end_s: float, models: Models
+) -> Replayed:
+    """The answers of a take, whose entries have already passed the filters and bindings."""
+    answers = _Answers(opening.time_s)
+    musician = Musician(opening, models, Sinks(answers.transcript.take))
+    for time_s, entry in entries:
+        musician.take(time_s, entry)
+    musician.advance(end_s)
+    return Replayed(answers.until(end_s), musician.partner.voice.number - opening.answers)
+
+
+class _Answers:
+    def __init__(self, start_s: float) -> None:
+        self.transcript = Transcript(self._write)
+        self._start_s = start_s
+        self._sounding: dict[int, tuple[float, int]] = {}
+        self._fields = array("d")  # of each note that has ended, in the order of NOTE
+
+    def until(self, end_s: float) -> Performance:
+        self.transcript.close(end_s)
+        rows = np.array(self._fields).reshape(-1, len(NOTE))
+        notes = np.rec.fromarrays(rows[np.argsort(rows[:, 0], kind="stable")].T, dtype=NOTE)
+        return Performance(np.asarray(notes), part_names=("Sideman",))
+
+    def _write(self, time_s: float, message: Message) -> None:
+        status, pitch, velocity = message
+        time_s -= self._start_s
+        if status & 0xF0 == midi.NOTE_ON:
+            self._sounding[pitch] = time_s, velocity
+        else:
+            onset_s, velocity = self._sounding.pop(pitch)
+            self._fields.extend((onset_s, time_s, pitch, velocity, 0))

@@ -1,0 +1,123 @@
+"""What the player sees in the terminal."""
+
+import asyncio
+import sys
+from collections.abc import Iterator
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.text import Text
+
+from sideman.realtime.engine import events
+from sideman.realtime.outputs.feed import Feed
+
+_REDRAW_S = 0.1
+_BAR_CELLS = 20
+
+
+class Log:
+    """For a pipe or a file. Warnings go to stderr; with `warnings_only`, nothing else is said."""
+
+    def __init__(self, warnings_only: bool) -> None:
+        self._warnings_only = warnings_only
+
+    async def run(self, feed: Feed) -> None:
+        async for event in feed:
+            if isinstance(event, events.Warned):
+                print(event.message, file=sys.stderr, flush=True)
+            elif not self._warnings_only:
+                for line in (*_news(event), *_music(event)):
+                    print(line, flush=True)
+
+
+class LiveView:
+    """The key and whose turn it is, redrawn in place beneath the news."""
+
+    def __init__(self) -> None:
+        self._key, self._status = events.KeyHeard(0.0), events.Status(0.0)
+        self._redraw: asyncio.TimerHandle | None = None
+
+    async def run(self, feed: Feed) -> None:
+        console = Console(markup=False, emoji=False, highlight=False)
+        with Live(console=console, auto_refresh=False, redirect_stdout=False) as live:
+            async for event in feed:
+                if isinstance(event, events.Warned):
+                    console.print(event.message, style="yellow")
+                for line in _news(event):
+                    console.print(line, soft_wrap=True)
+                if isinstance(event, events.KeyHeard):
+                    self._key = event
+                elif isinstance(event, events.Status):
+                    self._status = event
+                else:
+                    continue
+                if self._redraw is None:
+                    loop = asyncio.get_running_loop()
+                    self._redraw = loop.call_later(_REDRAW_S, self._draw, live)
+
+    def _draw(self, live: Live) -> None:
+        self._redraw = None
+        lines = Text(), _key_line(self._key), _turn_line(self._status), _ports_line(self._status)
+        live.update(Group(*lines), refresh=True)
+
+
+def _news(event: events.Event) -> Iterator[str]:
+    match event:
+        case events.Ready():
+            yield f"Sideman {event.version} is listening (seed {event.seed}). Ctrl-C stops it."
+            if event.page_url:
+                yield f"Page: {event.page_url}"
+            if event.mqtt_url:
+                yield f"MQTT: {event.mqtt_url}"
+        case events.Notice():
+            yield event.message
+        case events.TakeSaved():
+            yield f"Saved the take {event.file}."
+        case events.Learned():
+            yield f"Learned a control for {event.binding.action}."
+
+
+def _music(event: events.Event) -> Iterator[str]:
+    match event:
+        case events.Ready():
+            yield f"In: {', '.join(event.inputs) or 'none yet'}. Out: {event.output or 'none yet'}."
+        case events.KeyHeard(changed=True):
+            yield f"{event.time_s:8.1f} s  key: {event.key or 'none'} ({event.confidence:.0%})"
+        case events.Answered():
+            yield f"{event.time_s:8.1f} s  answer {event.number}: {len(event.notes)} notes"
+
+
+def _key_line(heard: events.KeyHeard) -> Text:
+    if heard.key is None:
+        return Text("  No key yet: play something.", "dim")
+    colour = "yellow" if heard.mode == "major" else "cyan"
+    lit = round(_BAR_CELLS * heard.confidence)
+    others = [own.key for own in heard.alternatives if own.probability >= 0.1]
+    return Text.assemble(
+        (f"  {heard.key:<10}", f"bold {colour}"),
+        ("━" * lit, colour),
+        ("─" * (_BAR_CELLS - lit), "dim"),
+        " locked" if heard.locked else f" {heard.confidence:4.0%}",
+        (f"  or {', '.join(others)}" if others and not heard.locked else "", "dim"),
+        (f"  {heard.tempo_bpm:.0f} bpm", "dim"),
+    )
+
+
+def _turn_line(status: events.Status) -> Text:
+    controls, is_answering = status.controls, status.turn == "answering"
+    flags = {
+        "muted": controls.mute,
+        "looping": controls.loop,
+        "recording": status.recording,
+        f"learning {status.learning}": status.learning,
+    }
+    return Text.assemble(
+        ("  Sideman   ", "bold magenta") if is_answering else ("  Your turn ", "bold green"),
+        (f"style {controls.style}, cue {controls.cue}", "dim"),
+        *((f"  {flag}", "red") for flag, is_on in flags.items() if is_on),
+    )
+
+
+def _ports_line(status: events.Status) -> Text:
+    inputs, output = ", ".join(status.ports.inputs) or "no keyboard", status.ports.output
+    return Text(f"  {inputs} → {output or 'no synth'}", "dim", no_wrap=True, overflow="ellipsis")

@@ -1,0 +1,59 @@
+"""`sideman replay`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sideman.tools.commands.live_options import (
+    ConfigOption,
+    KeyModelOption,
+    PresetOption,
+    SeedOption,
+    StyleOption,
+    settings_from,
+)
+from sideman.tools.console import JsonFlag, print_json
+
+
+def replay(
+    source: Annotated[Path, typer.Argument(metavar="IN.mid", help="A take, or any MIDI file.")],
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="OUT.mid", help="For the answers.")],
+    style: StyleOption = None,
+    seed: SeedOption = None,
+    key_model: KeyModelOption = None,
+    config: ConfigOption = None,
+    preset: PresetOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Run a whole performance through the engine, and write the answers at their times.
+
+    A take brings its own seed and controls, and so gives the answers that were heard.
+    """
+    from sideman.models.errors import SidemanError
+    from sideman.models.storage import check_writable
+    from sideman.realtime.midi_file import write_performance
+    from sideman.realtime.takes.take import read_take
+    from sideman.tools.replaying import replay_file, replay_take, settings_of
+
+    check_writable(out)
+    take = read_take(source)
+    if out.exists() and out.samefile(source):
+        raise SidemanError(f"The answers would overwrite {source}; give -o another file.")
+    settings = settings_from(
+        config,
+        preset,
+        take and settings_of(take),
+        seed=seed,
+        key_model=key_model and str(key_model.resolve()),
+        controls={"style": style},
+    )
+    seed = settings.seed or 0
+    answers, count = (
+        replay_take(take, settings, seed) if take else replay_file(source, settings, seed)
+    )
+    write_performance(out, answers)
+    if as_json:
+        print_json({"file": str(out), "answers": count, "notes": len(answers.notes), "seed": seed})
+    else:
+        print(f"Wrote {count} answer{'s' * (count != 1)} to {out} (seed {seed}).")

@@ -1,0 +1,70 @@
+"""Giving a whole process over to the server: its signals, its terminal and its interpreter."""
+
+import asyncio
+import gc
+import signal
+import sys
+from collections.abc import Callable
+from types import FrameType
+
+from numba.core.event import Listener, install_listener
+
+from sideman.models.performance import Performance
+from sideman.realtime.outputs.feed import Output
+from sideman.realtime.server import Server
+from sideman.realtime.settings import MidiSettings, Settings
+from sideman.realtime.terminal import LiveView, Log
+from sideman.tools.console import complain
+
+_STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")  # each system has three of them
+_SWITCH_INTERVAL_S = 0.0002  # how long a busy output may keep the GIL from the engine
+
+
+class _CompileNotice(Listener):  # type: ignore[misc]
+    def __init__(self) -> None:
+        self._has_told = False
+
+    def on_start(self, event: object) -> None:
+        if not self._has_told:
+            self._has_told = True
+            complain(
+                "Compiling for this machine, which happens only once and takes a little while."
+            )
+
+    def on_end(self, event: object) -> None:
+        pass
+
+
+def run_server(
+    settings: Settings, required: MidiSettings, performance: Performance | None, as_json: bool
+) -> None:
+    view: Output = LiveView() if sys.stdout.isatty() and not as_json else Log(as_json)
+    server = Server(settings, outputs={"terminal": view}, json_lines=as_json, required=required)
+    with install_listener("numba:compile", _CompileNotice()):
+        asyncio.run(_serve(server, performance))
+
+
+async def _serve(server: Server, performance: Performance | None) -> None:
+    loop, stopped = asyncio.get_running_loop(), asyncio.Event()
+    # Until it is ready nothing sounds, and no one should have to wait for a compiler.
+    _on_stop_signals(signal.SIG_DFL)
+    async with server:
+        _on_stop_signals(lambda *_: loop.call_soon_threadsafe(stopped.set))
+        sys.setswitchinterval(_SWITCH_INTERVAL_S)
+        gc.freeze()  # or each full collection would spend 30 ms looking through numba
+        if performance is not None:
+            server.play(performance)
+        waits = asyncio.create_task(server.wait()), asyncio.create_task(stopped.wait())
+        done, _ = await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+        for wait in done:
+            wait.result()
+    _on_stop_signals(signal.SIG_DFL)
+
+
+def _on_stop_signals(handler: Callable[[int, FrameType | None], object] | signal.Handlers) -> None:
+    for name in _STOP_SIGNALS:
+        number = getattr(signal, name, None)
+        if number and not (
+            name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN
+        ):  # nohup
+            signal.signal(number, handler)
