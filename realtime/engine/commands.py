@@ -1,23 +1,15 @@
 """Everything that Sideman can be told to do. The JSON form is `{"type": "cue", ...}`."""
 
-import re
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
 from sideman.models.errors import SidemanError
 from sideman.models.keys import Key
-from sideman.realtime.engine.controls import Action, Controls, ControlValue, DataByte
+from sideman.realtime.engine.controls import Action, Controls, ControlValue, DataByte, check_name
 
 _PortName = Annotated[str, Meta(max_length=256)]
 _KeyName = Annotated[str, Meta(max_length=32)]
-_PLAIN_NAME = re.compile(r"(?!\.)[^/\\:\x00-\x1f]{1,100}")
-
-
-def _check_name(name: object) -> None:
-    """Commands may come from the network, so they never lead outside Sideman's own folders."""
-    if not _PLAIN_NAME.fullmatch(str(name)) or str(name).endswith((".safetensors", ".toml")):
-        raise ValueError("a style or preset is picked by its name, not by a file's path")
 
 
 def _check_key(name: str | None) -> None:
@@ -105,7 +97,7 @@ class SetControls(_Command, frozen=True, tag="set"):
     def __post_init__(self) -> None:
         Controls().changed(self.controls)
         if "style" in self.controls:
-            _check_name(self.controls["style"])
+            check_name(self.controls["style"])
 
 
 class Learn(_Command, frozen=True, tag="learn"):
@@ -129,7 +121,7 @@ class LoadPreset(_Command, frozen=True, tag="preset"):
     name: str
 
     def __post_init__(self) -> None:
-        _check_name(self.name)
+        check_name(self.name)
 
 
 class SavePreset(_Command, frozen=True, tag="save_preset"):
@@ -138,7 +130,16 @@ class SavePreset(_Command, frozen=True, tag="save_preset"):
     name: str
 
     def __post_init__(self) -> None:
-        _check_name(self.name)
+        check_name(self.name)
+
+
+class SaveStyle(_Command, frozen=True, tag="save_style"):
+    """Keep the present style, with what it has learned of the player, under a new name."""
+
+    name: str
+
+    def __post_init__(self) -> None:
+        check_name(self.name)
 
 
 class Record(_Command, frozen=True, tag="record"):
@@ -166,5 +167,5 @@ MusicalCommand = (
     | SetControls
 )
 DeskCommand = PlayNote | Sustain | Learn | Unlearn
-ServerCommand = Connect | LoadPreset | SavePreset | Record | Demo
+ServerCommand = Connect | LoadPreset | SavePreset | SaveStyle | Record | Demo
 Command = MusicalCommand | DeskCommand | ServerCommand

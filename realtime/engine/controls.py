@@ -1,5 +1,6 @@
 """What a player may change while playing, and the pedals and keys that change it."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Literal
 
@@ -8,12 +9,22 @@ from msgspec import Meta, Struct
 
 Channel = Annotated[int, Meta(ge=1, le=16)]  # as printed on instruments
 DataByte = Annotated[int, Meta(ge=0, le=127)]
+Dial = Annotated[float, Meta(ge=0, le=1)]
 ControlValue = bool | int | float | str
 
 SLOWEST_BPM = 20
 FASTEST_BPM = 400
 LONGEST_ANSWER_BEATS = 128
 MOST_BINDINGS = 256
+
+
+_PLAIN_NAME = re.compile(r"(?!\.)[^/\\:\x00-\x1f]{1,100}")
+
+
+def check_name(name: object) -> None:
+    """Commands may come from the network, so they never lead outside Sideman's own folders."""
+    if not _PLAIN_NAME.fullmatch(str(name)) or str(name).endswith((".safetensors", ".toml")):
+        raise ValueError("a style or preset is picked by its name, not by a file's path")
 
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True):
@@ -23,9 +34,14 @@ class Section(Struct, frozen=True, forbid_unknown_fields=True):
 class Controls(Section, frozen=True):
     """`configs/default.toml` explains each one."""
 
-    style: str = "pop"
-    adventurousness: Annotated[float, Meta(ge=0, le=1)] = 0.4
+    style: str = "default"
+    adventurousness: Dial = 0.5
+    quoting: Dial = 0.5
+    density: Dial = 0.5
     length_beats: Annotated[float, Meta(ge=0, le=LONGEST_ANSWER_BEATS)] = 0.0  # 0: as the phrase
+    lowest: DataByte = 0  # 0, here and next: follow the player
+    highest: DataByte = 0
+    remember: bool = True
 
     cue: Literal["pause", "bars", "manual"] = "pause"
     pause_beats: Annotated[float, Meta(ge=0.25, le=16)] = 1.5
@@ -90,11 +106,28 @@ class Binding(Section, frozen=True):
             if self.action not in _VALUE_CONTROLS:
                 raise ValueError(f"{self.action} takes no value")
             Controls().changed({self.control: self.value})
+            if self.action == "style":
+                check_name(self.value)
+
+    def clashes_with(self, other: "Binding") -> bool:
+        """Whether one pedal or key would set off both."""
+        same = (self.controller, self.note, self.program) == (
+            other.controller,
+            other.note,
+            other.program,
+        )
+        return same and (self.channel == other.channel or None in (self.channel, other.channel))
 
     @property
     def control(self) -> str:
         """The control that it sets, for the actions that take a value."""
         return _VALUE_CONTROLS.get(self.action, "")
+
+
+def rebound(old: tuple[Binding, ...], new: tuple[Binding, ...]) -> tuple[Binding, ...]:
+    """Each new binding takes its pedal or key from whatever had it."""
+    kept = (binding for binding in old if not any(map(binding.clashes_with, new)))
+    return (*kept, *new)[-MOST_BINDINGS:]
 
 
 class Wiring(Section, frozen=True):

@@ -36,7 +36,7 @@ class Alternative(Struct, frozen=True):
 
 
 class KeyHeard(_Event, frozen=True, tag="key"):
-    """One each eighth note while music sounds. The key is null until there is one."""
+    """Sent when the key or its confidence moves. The key is null until there is one."""
 
     key: str | None = None  # "F# minor"
     tonic: str | None = None  # "F#"
@@ -99,7 +99,11 @@ class AnswerNote(Struct, frozen=True):
 
 
 class Answered(_Event, frozen=True, tag="answer"):
-    """The whole answer, before it sounds. It replaces any answer still under way."""
+    """The whole answer, before it sounds.
+
+    If the tempo or the left hand's chord changes, the same number comes again, with notes that
+    replace those not yet begun.
+    """
 
     number: int
     notes: tuple[AnswerNote, ...]

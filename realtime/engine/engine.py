@@ -1,0 +1,207 @@
+"""The engine: timestamped MIDI and commands in, orders for the sender and events out.
+
+It reads no clock. Whoever runs it says what time it is, and advances it by `wake_s`.
+
+    inputs -> switchboard -> desk -> musician -> sender
+                   |           |         '-----> events
+                   '-> commands '-> thru, and the take
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from sideman.models import midi
+from sideman.models.midi import Message
+from sideman.realtime.engine import commands, events
+from sideman.realtime.engine.actions import command_for
+from sideman.realtime.engine.clock import ClockSender
+from sideman.realtime.engine.controls import Action, Controls, Wiring
+from sideman.realtime.engine.desk import Desk, is_release
+from sideman.realtime.engine.musician import Models, Musician, Opening
+from sideman.realtime.engine.schedule import Hush, Order, Reset, Send
+from sideman.realtime.engine.sinks import Entry, Sinks
+from sideman.realtime.engine.switchboard import Switchboard
+
+TICKS_PER_S = 1920  # inputs are timed to a MIDI file's ticks, so that a take holds them exactly
+REMOTE = "remote"  # the source of notes that come as commands
+
+
+class Engine:
+    def __init__(self, opening: Opening, wiring: Wiring, models: Models, sinks: Sinks) -> None:
+        self._models, self._sinks = models, sinks
+        self._desk = Desk(wiring)
+        self._switchboard = Switchboard(wiring.bindings)
+        self._clock = ClockSender()
+        self._now_s = opening.time_s
+        self._damped_channels: set[int] = set()
+        self.musician = Musician(opening, models, sinks)
+        self.styles: Sequence[str] = (opening.controls.style,)  # that a pedal steps through
+        self._apply_controls(replace(opening.controls, program=0))
+
+    @property
+    def controls(self) -> Controls:
+        return self.musician.scene.controls
+
+    @property
+    def wiring(self) -> Wiring:
+        return replace(self._desk.wiring, bindings=self._switchboard.bindings)
+
+    @property
+    def learning(self) -> Action | None:
+        return self._switchboard.learning
+
+    @property
+    def turn(self) -> events.Turn:
+        return "answering" if self.musician.partner.voice.is_answering else "listening"
+
+    @property
+    def wake_s(self) -> float:
+        """When `advance` next has work to do; infinite when idle."""
+        return min(self.musician.wake_s, self._own_wake_s())
+
+    def advance(self, time_s: float) -> None:
+        while (wake_s := self._own_wake_s()) <= time_s:
+            self.musician.advance(wake_s)
+            self._now_s = max(self._now_s, wake_s)
+            if wake_s == self._clock.wake_s:
+                self._send(self._clock.plan_beat(self.musician.scene.grid()))
+            elif wake_s == self._switchboard.wake_s:
+                self._sinks.publish(events.Learned(wake_s, self._switchboard.finish_learning()))
+            elif releases := self._desk.release(self._desk.silent_source()):
+                self._settle_time(wake_s)
+                self._play(releases)
+                warning = "An input fell silent with keys down; check its cable."
+                self._sinks.publish(events.Warned(self._now_s, warning))
+        self.musician.advance(time_s)
+
+    def hear(self, time_s: float, message: Message, source: str = "") -> None:
+        """Any whole MIDI message."""
+        self._arrive(time_s)
+        is_admitted = self._desk.admits(self._now_s, message, source)
+        if message[0] == midi.SYSTEM_RESET:
+            self._play(self._desk.release(source))
+        elif message[0] >= midi.SYSTEM:
+            if is_admitted:
+                self._enter(message)
+        elif is_release(message):  # always, in case a filter or binding came in while it was down
+            self._play(self._desk.clean(message, source))
+        elif (presses := self._switchboard.hear(self._now_s, message)) is not None:
+            for press in presses:
+                is_locked = self.musician.scene.listener.reading.locked
+                self.obey(self._now_s, command_for(press, self.controls, is_locked, self.styles))
+        elif is_admitted:
+            self._play(self._desk.clean(self._desk.upright(message), source))
+
+    def perform(self, time_s: float, message: Message, source: str) -> None:
+        """A channel message that comes by no cable, so that no filter or binding applies."""
+        self._arrive(time_s)
+        self._play(self._desk.clean(message, source))
+
+    def obey(self, time_s: float, command: commands.Command) -> None:
+        self._arrive(time_s)
+        match command:
+            case commands.PlayNote(pitch, velocity):
+                self.perform(time_s, (midi.NOTE_ON, pitch, velocity), REMOTE)
+            case commands.Sustain(down):
+                self.perform(time_s, (midi.CONTROL_CHANGE, midi.DAMPER, 127 * down), REMOTE)
+            case commands.Learn(action):
+                self._lift_pedals()
+                self._switchboard.learn(action)
+            case commands.Unlearn(action):
+                bindings = self._switchboard.bindings
+                self._switchboard.rebind(tuple(own for own in bindings if own.action != action))
+            case commands.Panic():
+                self._panic()
+            case _ if isinstance(command, commands.ServerCommand):
+                self._sinks.request(command)
+            case _:
+                before = self.controls
+                self._enter(command)
+                self._apply_controls(before)
+
+    def unplug(self, time_s: float, source: str) -> None:
+        self._arrive(time_s)
+        self._play(self._desk.release(source))
+
+    def rewire(self, time_s: float, wiring: Wiring) -> None:
+        self._arrive(time_s)
+        self._lift_pedals()
+        self._desk.wiring = wiring
+        self._switchboard.rebind(wiring.bindings)
+
+    def begin_take(self, time_s: float) -> Opening:
+        """Start afresh from an opening that is small enough to be kept in a file."""
+        self._arrive(time_s)
+        opening = self.musician.hand_over(self._now_s)
+        self.musician = Musician(opening, self._models, self._sinks)
+        return opening
+
+    def send_program(self) -> None:
+        if program := self.controls.program:
+            change = (midi.PROGRAM_CHANGE | self.controls.channel - 1, program - 1)
+            self._send(Send("thru", [(self._now_s, change)]))
+
+    def _own_wake_s(self) -> float:
+        return min(self._clock.wake_s, self._switchboard.wake_s, self._desk.wake_s)
+
+    def _arrive(self, time_s: float) -> None:
+        self.advance(math.floor(time_s * TICKS_PER_S + 1e-4) / TICKS_PER_S)
+        self._settle_time(time_s)
+
+    def _settle_time(self, time_s: float) -> None:
+        """Move to a whole tick, which for a late input is the first that is not yet past."""
+        past_s = max(self._now_s, self.musician.scene.now_s)
+        tick = max(math.floor(time_s * TICKS_PER_S + 1e-4), math.floor(past_s * TICKS_PER_S))
+        self._now_s = (tick + (tick / TICKS_PER_S < past_s)) / TICKS_PER_S
+        self.musician.advance(self._now_s)
+
+    def _enter(self, entry: Entry) -> None:
+        self.musician.take(self._now_s, entry)
+        self._sinks.note_down(self._now_s, entry)
+
+    def _play(self, messages: Iterable[Message]) -> None:
+        for message in messages:
+            self._enter(message)  # first, so that the answer has yielded before this note sounds
+            if self.controls.thru:
+                self._send(Send("thru", [(self._now_s, message)]))
+            self._tell(message)
+
+    def _tell(self, message: Message) -> None:
+        kind, channel = message[0] & 0xF0, message[0] & 0x0F
+        if channel == midi.DRUM_CHANNEL:
+            return
+        if kind in (midi.NOTE_ON, midi.NOTE_OFF):
+            self._sinks.publish(events.NotePlayed(self._now_s, message[1], message[2]))
+        elif kind == midi.CONTROL_CHANGE and message[1] == midi.DAMPER:
+            damped, was_down = self._damped_channels, bool(self._damped_channels)
+            (damped.add if message[2] >= midi.PEDAL_DOWN else damped.discard)(channel)
+            if bool(damped) != was_down:
+                self._sinks.publish(events.Sustained(self._now_s, bool(damped)))
+
+    def _lift_pedals(self) -> None:
+        """A pedal that is about to be bound or filtered would never be heard to rise."""
+        self._play(self._desk.lift_pedals())
+
+    def _panic(self) -> None:
+        self._enter(commands.Panic())
+        self._send(Hush("thru"))
+        self._play(self._desk.release())
+        self._send(Reset(self.controls.channel - 1))
+        self._sinks.publish(events.Panicked(self._now_s))
+
+    def _apply_controls(self, before: Controls) -> None:
+        controls = self.controls
+        if before.thru and not controls.thru:
+            self._send(Hush("thru"))
+        if (before.channel, before.program) != (controls.channel, controls.program):
+            self.send_program()
+        should_clock = controls.send_clock and controls.pulse != "clock"  # or it could chase itself
+        if should_clock and not self._clock.is_running:
+            self._send(self._clock.start(self._now_s, self.musician.scene.grid()))
+        elif self._clock.is_running and not should_clock:
+            self._send(self._clock.stop())
+
+    def _send(self, order: Order) -> None:
+        self._sinks.send(self._now_s, order)

@@ -1,0 +1,203 @@
+"""Hears music and commands, names the key, and answers.
+
+All that it does follows from its `Opening` and the entries that it is given, however often it is
+advanced between them. That is what lets a take be replayed.
+"""
+
+import copy
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from msgspec import Struct, field
+
+from sideman.models import midi
+from sideman.models.key.network import Network
+from sideman.models.key.reading import KeyReading
+from sideman.models.keys import Key
+from sideman.models.melody.classifier import Repertoire
+from sideman.models.melody.improviser import Improviser
+from sideman.models.melody.style import Style
+from sideman.realtime.engine import commands
+from sideman.realtime.engine.clock import CLOCK_MESSAGES
+from sideman.realtime.engine.controls import Controls
+from sideman.realtime.engine.events import Alternative, KeyHeard
+from sideman.realtime.engine.listener import Listener
+from sideman.realtime.engine.partner import Partner
+from sideman.realtime.engine.scene import Scene
+from sideman.realtime.engine.sinks import Entry, Sinks
+from sideman.realtime.engine.timekeeper import Timekeeper
+
+
+@dataclass(frozen=True)
+class Models:
+    network: Network
+    style: Callable[[str], Style | Repertoire]  # by its name in the controls
+
+
+class Opening(Struct, frozen=True):
+    """What a musician knows before the first note."""
+
+    seed: int
+    controls: Controls = Controls()
+    time_s: float = 0.0
+    key: str | None = None
+    locked: bool = False
+    answers: int = 0  # so far
+    timekeeper: Timekeeper = field(default_factory=Timekeeper)
+
+
+class Musician:
+    def __init__(self, opening: Opening, models: Models, sinks: Sinks) -> None:
+        self._seed, self._models, self._sinks = opening.seed, models, sinks
+        self._listener = Listener(models.network)
+        timekeeper = copy.deepcopy(opening.timekeeper)
+        self.scene = Scene(opening.time_s, opening.controls, self._listener, timekeeper)
+        self.improviser = Improviser(models.style(opening.controls.style), opening.seed)
+        self.partner = Partner(self.scene, self.improviser, sinks, opening.answers)
+        self._told_key = Key.parse(opening.key) if opening.key else None
+        if self._told_key:
+            self._listener.set_key(self._told_key)
+        if opening.locked:
+            self._listener.lock()
+        self.wake_s = self._next_wake_s()
+
+    def hand_over(self, time_s: float) -> Opening:
+        """Fall silent, and give the opening from which another can carry on."""
+        self.advance(time_s)
+        self.scene.now_s = time_s
+        self.partner.stop()
+        scene, reading = self.scene, self._listener.reading
+        key, answers = reading.key and str(reading.key), self.partner.voice.number
+        return Opening(
+            self._seed, scene.controls, time_s, key, reading.locked, answers, scene.timekeeper
+        )
+
+    def advance(self, time_s: float) -> None:
+        """Do all that falls due by then, each at its own time."""
+        while self.wake_s <= time_s:
+            self.scene.now_s = now_s = max(self.scene.now_s, self.wake_s)
+            if self._listener.wake_s <= now_s:
+                self._tell_keys(self._listener.advance(now_s))
+            elif self.partner.wake_s <= now_s:
+                self.partner.wake()
+            self.wake_s = self._next_wake_s()
+
+    def take(self, time_s: float, entry: Entry) -> None:
+        self.advance(time_s)
+        self.scene.now_s = time_s
+        if not isinstance(entry, tuple):
+            self._obey(entry)
+        elif entry[0] in CLOCK_MESSAGES:
+            self._hear_clock(*(*entry, 0, 0)[:3])
+        elif entry[0] & 0xF0 in (midi.NOTE_ON, midi.NOTE_OFF, midi.CONTROL_CHANGE):
+            self._hear(*entry)
+        else:
+            return
+        self.wake_s = self._next_wake_s()
+
+    def _next_wake_s(self) -> float:
+        return min(self._listener.wake_s, self.partner.wake_s)
+
+    def _hear(self, status: int, data1: int, data2: int) -> None:
+        kind, channel = status & 0xF0, status & 0x0F
+        if channel == midi.DRUM_CHANNEL:
+            return
+        if kind == midi.NOTE_ON and data2:
+            self.partner.press(channel, data1, data2)
+        elif kind != midi.CONTROL_CHANGE:
+            self.partner.phrase.release(self.scene.now_s, channel, data1)
+        self._tell_keys(self._listener.hear(self.scene.now_s, status, data1, data2))
+
+    def _hear_clock(self, status: int, data1: int, data2: int) -> None:
+        clock = self.scene.timekeeper.clock
+        clock.hear(self.scene.now_s, status, data1, data2)
+        if self.scene.controls.pulse != "clock":
+            return
+        if status in (midi.START, midi.STOP):
+            self.partner.stand_down()
+        elif status == midi.CLOCK and clock.is_running and clock.position % 12 == 6:
+            self.partner.follow_pulse()  # each eighth, between the likeliest places for a note
+
+    def _obey(self, command: commands.MusicalCommand) -> None:
+        partner, listener = self.partner, self._listener
+        match command:
+            case commands.Cue():
+                partner.cue()
+            case commands.Repeat():
+                partner.repeat()
+            case commands.Vary():
+                partner.vary()
+            case commands.Stop() | commands.Panic():
+                partner.stand_down()
+            case commands.Forget():
+                partner.forget_phrase()
+            case commands.Tap():
+                self._tap()
+            case commands.SetControls(changes):
+                self._set(self.scene.controls.changed(changes))
+            case commands.NewSong():
+                partner.forget_song()
+                self.scene.timekeeper.taps_s.clear()
+                listener.new_song()
+            case commands.LockKey(key):
+                listener.lock(Key.parse(key) if key else None)
+            case commands.UnlockKey():
+                listener.unlock()
+            case commands.SetKey(key):
+                listener.set_key(Key.parse(key))
+        if isinstance(command, _KEY_COMMANDS):
+            self._tell_keys([listener.reading._replace(time_s=self.scene.now_s)])
+
+    def _tap(self) -> None:
+        scene = self.scene
+        if tempo_bpm := scene.timekeeper.tap(scene.now_s):
+            scene.controls = scene.controls.changed({"pulse": "fixed", "tempo_bpm": tempo_bpm})
+            self.partner.follow_pulse()
+
+    def _set(self, new: Controls) -> None:
+        scene, partner, old = self.scene, self.partner, self.scene.controls
+        if new.style != old.style:
+            self.improviser.set_style(self._models.style(new.style))
+        scene.controls = new
+        if new.tempo_bpm != old.tempo_bpm:
+            scene.timekeeper.change_tempo(scene.now_s, old.tempo_bpm, new.tempo_bpm)
+        if new.pulse != "free" and (new.pulse, new.tempo_bpm) != (old.pulse, old.tempo_bpm):
+            partner.follow_pulse()
+        if new.cue != old.cue:
+            partner.restart_trade()
+            if old.cue != "pause":
+                partner.phrase.close()  # or a phrase from long ago would be answered at once
+        if new.mute:
+            partner.stop()
+        elif new.loop and not old.loop and not partner.voice.is_answering and not partner.phrase:
+            partner.repeat("loop")
+
+    def _tell_keys(self, readings: Iterable[KeyReading]) -> None:
+        for reading in readings:
+            changed, self._told_key = reading.key != self._told_key, reading.key
+            self._sinks.publish(_key_event(reading, changed, self.scene.grid().tempo_bpm))
+
+
+_KEY_COMMANDS = (commands.NewSong, commands.LockKey, commands.UnlockKey, commands.SetKey)
+
+
+def _key_event(reading: KeyReading, changed: bool, tempo_bpm: float) -> KeyHeard:
+    key = reading.key
+    return KeyHeard(
+        reading.time_s,
+        key=key and str(key),
+        tonic=key and key.tonic_name,
+        tonic_number=key and key.tonic,
+        mode=key and key.mode,
+        camelot=key and key.camelot,
+        confidence=round(reading.confidence, 4),
+        major_probability=round(reading.major_probability, 4),
+        alternatives=tuple(
+            Alternative(str(other), round(probability, 4))
+            for other, probability in reading.alternatives
+        ),
+        probabilities=tuple(reading.probabilities.astype(float).round(4).tolist()),
+        locked=reading.locked,
+        changed=changed,
+        tempo_bpm=round(tempo_bpm, 1),
+    )
