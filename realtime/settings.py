@@ -27,6 +27,7 @@ class MidiSettings(Section, frozen=True):
     inputs: tuple[str, ...] = ()  # empty takes every keyboard
     output: str = ""  # empty takes a synth, or the keyboard itself
     virtual: bool = True
+    log: str = ""  # a file for every message in and out
 
 
 class RecordingSettings(Section, frozen=True):

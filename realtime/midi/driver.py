@@ -1,0 +1,184 @@
+"""The process that holds the ports. It ends when the server does, or the MIDI system.
+
+Its main thread scans, another sends, and the MIDI system's own threads stamp what arrives.
+"""
+
+import faulthandler
+import gc
+import os
+import select
+import signal
+import socket
+import sys
+import threading
+from contextlib import nullcontext, suppress
+
+import mido
+import msgspec
+
+from sideman.models.midi import Message
+from sideman.realtime.engine.events import Ports
+from sideman.realtime.midi import wire
+from sideman.realtime.midi.echo import EchoGuard
+from sideman.realtime.midi.jack import JackPlug
+from sideman.realtime.midi.log import MessageLog
+from sideman.realtime.midi.patchbay import Patch, Patchbay
+from sideman.realtime.midi.plug import Plug
+from sideman.realtime.midi.sender import Sender
+from sideman.realtime.midi.systems import first_running
+
+_RETRY_S = 0.5
+_HUNG_S = 4.0
+_REAL_TIME_PRIORITY = 5  # the lowest that JACK gives its clients, so audio always comes first
+
+
+class Driver:
+    def __init__(self, connection: socket.socket, setup: wire.Setup) -> None:
+        self._connection, self._setup, self._wanted = connection, setup, setup.wanted
+        self._unsent = bytearray()
+        self._reporting = threading.Lock()
+        self._rescan = threading.Event()
+        self._is_ending = False
+        self._echoes = EchoGuard()
+        self._log = MessageLog(setup.log)
+        self._sender = Sender(self._send, self._now_s)
+        self._outlet: Plug | None = None
+        self._key_outlet: Plug | None = None
+
+    def end(self) -> None:
+        self._is_ending = True
+
+    def run(self) -> None:
+        _end_if_hung()
+        threading.Thread(target=self._serve_requests, daemon=True).start()
+        while (running := first_running(self._setup.api)) is None:
+            self._report(wire.Scanned(Ports()))
+            if not self._rest(_RETRY_S):
+                return
+        name, api = running
+        make_plug, virtual = JackPlug if name == "jack" else Plug, self._setup.virtual
+        inlet = make_plug(api, "Sideman In", virtual, self._hear)
+        self._outlet = outlet = make_plug(api, "Sideman Out", virtual)
+        if self._wanted.key_output is not None:
+            self._key_outlet = make_plug(api, "Sideman Key", virtual=True)
+        patchbay = Patchbay(
+            name,
+            Patch(inlet, lambda source: self._report(wire.Unplugged(source)), nullcontext),
+            Patch(outlet, lambda _: None, self._sender.changing_port),
+            self._key_outlet,
+        )
+        gc.freeze()
+        try:
+            while inlet.is_alive:
+                self._report(patchbay.scan(self._wanted))
+                self._log.flush()
+                if not self._rest(wire.SCAN_INTERVAL_S):
+                    break
+        finally:
+            # The ports of a dead JACK hang when they are written to, and crash when closed.
+            if inlet.is_alive:
+                self._sender.close()
+                for plug in filter(None, (inlet, outlet, self._key_outlet)):
+                    plug.close()
+            self._log.flush()
+
+    def _rest(self, wait_s: float) -> bool:
+        _end_if_hung()
+        if not self._is_ending:
+            self._rescan.wait(wait_s)
+        self._rescan.clear()
+        return not self._is_ending
+
+    def _now_s(self) -> float:
+        return wire.clock_s() - self._setup.origin_s
+
+    def _serve_requests(self) -> None:
+        _raise_priority()
+        decoder: msgspec.json.Decoder[wire.Request] = msgspec.json.Decoder(wire.Request)
+        unread = b""
+        try:
+            while True:
+                wait_s = min(self._sender.send_due(), _RETRY_S)
+                if not select.select([self._connection], [], [], wait_s)[0]:
+                    continue
+                if not (received := self._connection.recv(1 << 16)):
+                    return
+                *lines, unread = (unread + received).split(b"\n")
+                for line in lines:
+                    self._obey(decoder.decode(line))
+        finally:
+            self.end()
+            self._rescan.set()
+
+    def _obey(self, request: wire.Request) -> None:
+        match request:
+            case wire.Wanted():
+                self._wanted = request
+                self._rescan.set()
+            case wire.SendKey(message):
+                if self._key_outlet and not self._is_ending:
+                    self._key_outlet.send(message)
+            case _:
+                self._sender.take(request)
+
+    def _send(self, message: Message) -> None:
+        if self._outlet and self._outlet.is_alive:
+            self._echoes.sent(self._now_s(), message)
+            self._outlet.send(message)
+            self._log.add(self._now_s(), "out", message)
+
+    def _hear(self, event: tuple[list[int], float], source: str) -> None:
+        time_s, message = self._now_s(), tuple(event[0])
+        self._log.add(time_s, "in", message)
+        try:
+            mido.Message.from_bytes(message)
+        except (ValueError, IndexError):
+            return  # JACK passes on whatever bytes a program writes
+        had_echoed = self._echoes.has_echoed
+        if not self._echoes.is_echo(time_s, message):
+            self._report(wire.Heard(time_s, source, message))
+        elif self._echoes.has_echoed and not had_echoed:
+            self._report(wire.Echoed())
+
+    def _report(self, report: wire.Report) -> None:
+        """Never blocks, as this may be JACK's audio thread. What is left goes with the next."""
+        with self._reporting, suppress(OSError):
+            self._unsent += msgspec.json.encode(report) + b"\n"
+            del self._unsent[: self._connection.send(self._unsent)]
+
+
+def _end_if_hung() -> None:
+    """Exit unless called again soon. rtmidi hangs holding the GIL; this timer needs none."""
+    faulthandler.dump_traceback_later(_HUNG_S, exit=True)
+
+
+def _raise_priority() -> None:
+    """Have the calling thread woken on time, as far as the system lets this user."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(_REAL_TIME_PRIORITY))
+    elif sys.platform == "win32":
+        import ctypes
+
+        ctypes.windll.winmm.timeBeginPeriod(1)  # waits are otherwise rounded up to 15.6 ms
+
+
+def main() -> None:
+    setup = msgspec.json.decode(sys.stdin.buffer.readline(), type=wire.Setup)
+    if sys.platform == "win32":
+        connection = socket.fromshare(sys.stdin.buffer.read())
+    else:
+        connection = socket.socket(fileno=int(sys.stdin.buffer.read()))
+    connection.setblocking(False)
+    sys.setswitchinterval(0.0002)
+    driver = Driver(connection, setup)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server hears it too, and hangs up
+    signal.signal(signal.SIGTERM, lambda *_: driver.end())
+    try:
+        driver.run()
+    finally:
+        os._exit(0)  # without the destructors of ports that may be dead
+
+
+if __name__ == "__main__":
+    main()

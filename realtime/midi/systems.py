@@ -1,0 +1,85 @@
+"""The MIDI systems that this machine may have."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import rtmidi
+
+from sideman.models.errors import SidemanError
+from sideman.realtime.engine.events import Ports
+
+NO_PORTS = "none"
+
+_APIS = {
+    "coremidi": rtmidi.API_MACOSX_CORE,
+    "winmm": rtmidi.API_WINDOWS_MM,
+    "alsa": rtmidi.API_LINUX_ALSA,
+    "jack": rtmidi.API_UNIX_JACK,
+}
+_REMEDIES = {"alsa": "load ALSA's sequencer (modprobe snd-seq)", "jack": "start JACK"}
+
+
+def candidates(asked: str) -> dict[str, int]:
+    """rtmidi's number for the named system, or for all that are built in, the likeliest first."""
+    built_in = {name: api for name, api in _APIS.items() if api in rtmidi.get_compiled_api()}
+    if not asked:
+        return built_in
+    if asked.lower() not in built_in:
+        choices = ", ".join([*built_in, NO_PORTS])
+        raise SidemanError(f"There is no MIDI system {asked!r} here; choose from {choices}.")
+    return {asked.lower(): built_in[asked.lower()]}
+
+
+def absence(asked: str) -> str:
+    """The start of a sentence for when no candidate answers."""
+    remedies = (_REMEDIES.get(name, "restart the MIDI service") for name in candidates(asked))
+    return f"No MIDI system is running: {' or '.join(remedies)}"
+
+
+def first_running(asked: str) -> tuple[str, int] | None:
+    for name, api in candidates(asked).items():
+        try:
+            rtmidi.MidiOut(api, "Sideman scan").delete()
+        except rtmidi.RtMidiError:
+            continue
+        return name, api
+    return None
+
+
+def list_ports(asked: str) -> Ports:
+    with _c_libraries_silenced():
+        running = first_running(asked)
+        if running is None:
+            raise SidemanError(f"{absence(asked)}.")
+        name, api = running
+        inlet, outlet = rtmidi.MidiIn(api, "Sideman scan"), rtmidi.MidiOut(api, "Sideman scan")
+        sources, destinations = port_names(inlet), port_names(outlet)
+        inlet.delete()
+        outlet.delete()
+    return Ports(name, available_inputs=tuple(sources), available_outputs=tuple(destinations))
+
+
+def port_names(client: "rtmidi.MidiIn | rtmidi.MidiOut") -> list[str]:
+    """The ports that a client could open, in rtmidi's order."""
+    names: list[str] = [name or "" for name in client.get_ports()]  # None: just unplugged
+    if client.get_current_api() == rtmidi.API_WINDOWS_MM:
+        # rtmidi appends each port's index, which moves when another device comes or goes.
+        return [name.rpartition(" ")[0] for name in names]
+    return names
+
+
+@contextmanager
+def _c_libraries_silenced() -> Iterator[None]:
+    """ALSA and JACK print several lines of their own when they are absent."""
+    sys.stderr.flush()
+    stderr = os.dup(2)
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, 2)
+    try:
+        yield
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
+        os.close(nowhere)
