@@ -79,6 +79,9 @@ class Layout:
                 bounds += _even_tiles(first + run * layer.size, layer.size)
             span = first * LANES, (first + layer.size) * LANES
             layers.append((_UPDATES[layer.kind], *span, first_tile, len(bounds)))
+        # Layers of one depth are independent; side by side, the CPU overlaps their latencies.
+        depths = list(self._topology.depths().values())[1:-1]
+        layers[:-1] = [layers[index] for index in np.argsort(depths, kind="stable")]
         tile_rows, heights = np.array(bounds).T
 
         # The inputs and the bias need no error, so their weights have no tile going backward.

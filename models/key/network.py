@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -10,7 +11,7 @@ from sideman.models.key.forward import Program, forward
 from sideman.models.key.lanes import LANES, Floats, aligned_zeros
 from sideman.models.key.layout import Layout, Sweep
 from sideman.models.key.topology import BIAS, Block, Topology
-from sideman.models.model_file import Arrays
+from sideman.models.model_file import Arrays, damaged, read_model
 
 _LONGEST_MEMORY_FRAMES = 400.0
 _SHORTEST_MEMORY_FRAMES = 1.25
@@ -65,6 +66,14 @@ class Network:
             raise ValueError("it holds no network")
         topology = msgspec.json.decode(arrays["topology"].tobytes(), type=Topology)
         return cls(topology, arrays["weights"])
+
+    @classmethod
+    def load(cls, path: Path) -> "Network":
+        _, arrays = read_model(path, "key")
+        try:
+            return cls.from_arrays(arrays)
+        except ValueError as error:
+            raise damaged(path, error) from error
 
     def to_arrays(self) -> Arrays:
         topology = np.frombuffer(msgspec.json.encode(self.topology), np.uint8)

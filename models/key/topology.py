@@ -94,7 +94,7 @@ class Topology(msgspec.Struct, frozen=True):
 
     @property
     def weight_count(self) -> int:
-        return max(block.span.stop for block in self.blocks())  # type: ignore[no-any-return]
+        return sum(block.fan_in * block.layer.size for block in self.blocks())
 
     @property
     def hears_input(self) -> bool:
@@ -135,6 +135,13 @@ class Topology(msgspec.Struct, frozen=True):
         visit(unvisited.pop(OUTPUT))
         return Topology(self.inputs, tuple(ordered))
 
+    def depths(self) -> dict[str, int]:
+        """How many layers each is from the input, by the longest path within one frame."""
+        depths = {INPUT: 0}
+        for layer in self.layers:
+            depths[layer.name] = 1 + max((depths.get(n.source, 0) for n in layer.links), default=0)
+        return depths
+
     def readers(self) -> dict[str, list[str]]:
         """The layers that read each source."""
         readers: dict[str, list[str]] = {name: [] for name in self.sizes}
@@ -144,15 +151,16 @@ class Topology(msgspec.Struct, frozen=True):
         return readers
 
     def _fed_by_input(self) -> set[str]:
-        return {INPUT} | downstream(self.readers(), INPUT)
+        return {INPUT, *downstream(self.readers(), INPUT)}
 
 
-def downstream(readers: dict[str, list[str]], source: str) -> set[str]:
-    """Every layer that a signal from `source` can reach."""
-    reached: set[str] = set()
-    frontier = [source]
-    while frontier:
-        new = set(readers[frontier.pop()]) - reached
-        reached |= new
-        frontier += new
+def downstream(readers: dict[str, list[str]], source: str) -> dict[str, int]:
+    """Every layer that a signal from `source` can reach, with the fewest links that it takes."""
+    reached: dict[str, int] = {}
+    frontier = [(source, 0)]
+    for name, links in frontier:
+        for reader in readers[name]:
+            if reader not in reached:
+                reached[reader] = links + 1
+                frontier.append((reader, links + 1))
     return reached

@@ -22,7 +22,11 @@ def search(
         complain(f"{title}: resuming after {done} of {total} generations.")
     with progress(title, total, done) as advance:
         for _ in range(done, total):
-            population = next_generation(evolution, population, partial(workers, fitness))
+            try:
+                population = next_generation(evolution, population, partial(workers, fitness))
+            except KeyboardInterrupt:
+                complain("Stopped. Run the same command to carry on.")
+                raise
             checkpoint.save(population)
             advance(note=f"Best error {population.best.error:.2%}")
     return population

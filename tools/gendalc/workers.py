@@ -48,7 +48,7 @@ def _cluster(address: str) -> Iterator[Workers]:
             "--cluster needs Dask; install Sideman with its `cluster` extra."
         ) from None
     try:
-        client = Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
+        client = Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise SidemanError(
             f"No Dask scheduler answers at {address}; give its address as tcp://HOST:PORT."

@@ -1,11 +1,14 @@
+from pathlib import Path
+
 import msgspec
 import numpy as np
 import pytest
 
+from sideman.models.key.genome import Decoder
 from sideman.models.key.lanes import LANES
 from sideman.models.key.learner import Learner
 from sideman.models.key.network import Network
-from sideman.models.key.topology import BIAS, INPUT, OUTPUT, Layer, Link, Topology
+from sideman.models.key.topology import BIAS, INPUT, OUTPUT, Layer, Link, Topology, downstream
 
 EVERY_KIND = Topology(
     5,
@@ -71,6 +74,15 @@ def test_gradient_of_every_kind_over_several_stretches_and_groups_of_lanes():
     assert_gradient_matches_finite_differences(EVERY_KIND, np.random.default_rng(0), 75, 2 * LANES)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_gradient_of_random_genomes(seed):
+    kinds = ("logistic",) if seed % 2 else ("logistic", "plain", "leaky", "gated")
+    decoder, rng = Decoder(layers=12, nodes=40, kinds=kinds), np.random.default_rng(seed)
+    topologies = map(decoder.decode, rng.random((200, decoder.gene_count)))
+    cyclic = next(t for t in topologies if any(n in downstream(t.readers(), n) for n in t.sizes))
+    assert_gradient_matches_finite_differences(cyclic, rng, 10, LANES)
+
+
 def test_a_lane_is_bit_identical_wherever_it_lies_and_however_frames_are_grouped():
     rng = np.random.default_rng(1)
     network, inputs = Network.random(EVERY_KIND, rng), noise(rng, 20, 5, 3 * LANES)
@@ -116,6 +128,13 @@ def test_a_network_survives_storage():
     restored = Network.from_arrays(network.to_arrays())
     assert restored.topology == EVERY_KIND
     assert np.array_equal(restored.weights, network.weights)
+
+
+def test_a_network_stored_by_the_first_release_still_computes_the_same():
+    network = Network.load(Path(__file__).parents[2] / "fixtures" / "every-kind.safetensors")
+    assert network.topology == EVERY_KIND
+    last_outputs = network.run(np.ones((10, 5, LANES), np.float32))[-1, :, 0]
+    assert last_outputs == pytest.approx([-0.12093, 0.13468], abs=1e-4)
 
 
 @pytest.mark.parametrize(

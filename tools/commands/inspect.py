@@ -1,0 +1,88 @@
+"""`sideman inspect`: a model's card, and what is inside it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+import typer
+
+from sideman.models.errors import SidemanError
+from sideman.tools.console import JsonFlag, print_json, print_table
+from sideman.tools.plots import check_drawable
+from sideman.trained.catalogue import find_style, style_names
+
+if TYPE_CHECKING:
+    from sideman.models.model_file import Card
+
+_SHIPPED_KEY_NAME = "key"
+
+
+def inspect(
+    model: Annotated[
+        str,
+        typer.Argument(metavar="MODEL", help="A model file, a shipped style's name, or `key`."),
+    ],
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="PICTURE", help="Draw the topology or the strongest hyperedges."),
+    ] = None,
+    json: JsonFlag = False,
+) -> None:
+    """Show a model's card, with a key network's topology or a style's strongest hyperedges."""
+    from sideman.models.model_file import read_card
+
+    path = _find(model)
+    card = read_card(path)
+    if plot:
+        check_drawable(plot)
+    if card.kind == "key":
+        _inspect_network(path, card, plot, json)
+    elif json:
+        print_json({"card": card})
+    else:
+        _print_card(card)
+
+
+def _find(model: str) -> Path:
+    if Path(model).is_file():
+        return Path(model)
+    if model.lower() in style_names():
+        return find_style(model)
+    if model.lower() == _SHIPPED_KEY_NAME:
+        from sideman.trained.key_network import SHIPPED_KEY_FILE
+
+        return SHIPPED_KEY_FILE
+    names = ", ".join([_SHIPPED_KEY_NAME, *style_names()])
+    raise SidemanError(f"There is no model {model!r}; give a model file or one of {names}.")
+
+
+def _inspect_network(path: Path, card: "Card", plot: Path | None, json: bool) -> None:
+    from sideman.models.key.network import Network
+    from sideman.tools.gendalc.drawing import draw_topology, print_topology
+    from sideman.tools.gendalc.shape import shape_of
+
+    topology = Network.load(path).topology
+    shape = shape_of(topology)
+    if json:
+        print_json({"card": card, "topology": topology, "shape": shape})
+    else:
+        _print_card(card)
+        print_topology(topology, shape)
+    if plot:
+        draw_topology(topology, shape, card.name, plot)
+
+
+def _print_card(card: "Card") -> None:
+    rows = (
+        row for name, value in msgspec.structs.asdict(card).items() for row in _rows(name, value)
+    )
+    print_table("Card", ["Field", "Value"], rows)
+
+
+def _rows(name: str, value: object) -> list[tuple[str, object]]:
+    """A nested table's entries under dotted names, and a list's one under another."""
+    if isinstance(value, dict):
+        return [row for inner, item in value.items() for row in _rows(f"{name}.{inner}", item)]
+    if isinstance(value, list):
+        return [(name, "\n".join(map(str, value)))] if value else []
+    return [(name, f"{value:.4g}" if isinstance(value, float) else value)] if value != "" else []

@@ -1,0 +1,112 @@
+"""The paper's training and measure: fit a network to major or minor, then count frames wrong."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sideman.models.jit import kernel
+from sideman.models.key.evolution import Score
+from sideman.models.key.forward import forward
+from sideman.models.key.lanes import LANES, Floats, aligned_zeros
+from sideman.models.key.learner import Learner, Workspace, descend, find_gradient
+from sideman.models.key.network import Network
+from sideman.tools.gendalc.songs import PITCH_CLASSES, Song
+
+LEARNING_RATE = 0.01  # of 0.003, 0.01 and 0.03, the one with the lowest median training error
+MAX_GRADIENT_NORM = 1.0
+_LONGEST_WINDOW_FRAMES = 96
+
+
+class Batch(NamedTuple):
+    """Windows of songs side by side. Arrays are [frame, node, lane]."""
+
+    inputs: Floats
+    targets: Floats  # 1 for major, 0 for minor
+    shares: Floats  # each frame's share of the loss; 0 where a window is padded
+    continues: NDArray[np.bool_]  # whether each lane carries on the song of the lane before
+
+
+def training_batch(songs: Sequence[Song], leak_frames: int) -> Batch:
+    """Songs cut into the shortest windows that fit in whole vectors, so that few lanes idle."""
+    lengths = np.array([len(song) for song in songs])
+
+    def vectors_needed(window: int) -> int:
+        return int(np.ceil(np.ceil(lengths / window).sum() / LANES))
+
+    fewest = vectors_needed(_LONGEST_WINDOW_FRAMES)
+    window = next(n for n in range(1, _LONGEST_WINDOW_FRAMES + 1) if vectors_needed(n) == fewest)
+    return _batch(songs, leak_frames, window)
+
+
+def train(network: Network, batch: Batch, epochs: int) -> Network:
+    frames, _, lanes = batch.inputs.shape
+    learner = Learner(network, frames, lanes)
+    _fit(learner.workspace, batch, learner.state, aligned_zeros(*batch.targets.shape), epochs)
+    return learner.network
+
+
+class Exam:
+    """Whole songs, each heard from silence."""
+
+    def __init__(self, songs: Sequence[Song], leak_frames: int) -> None:
+        by_length = sorted(songs, key=len, reverse=True)
+        groups = (by_length[first : first + LANES] for first in range(0, len(songs), LANES))
+        self._batches = [_batch(group, leak_frames, len(group[0])) for group in groups]
+        self.frames = sum(map(len, songs))
+
+    def frames_wrong(self, network: Network) -> int:
+        return sum(
+            int(np.sum(((network.run(inputs) >= 0.5) != targets) & (shares > 0)))
+            for inputs, targets, shares, _ in self._batches
+        )
+
+
+@dataclass(frozen=True)
+class ModeFitness:
+    """The share of an exam's frames that a network gets wrong once it is trained."""
+
+    batch: Batch
+    exam: Exam
+    epochs: int
+
+    def __call__(self, network: Network) -> Score:
+        trained = train(network, self.batch, self.epochs)
+        return Score(self.exam.frames_wrong(trained) / self.exam.frames, trained)
+
+
+def _batch(songs: Sequence[Song], leak_frames: int, window: int) -> Batch:
+    lanes = LANES * -(-sum(-(-len(song) // window) for song in songs) // LANES)
+    inputs, targets, shares = (aligned_zeros(window, n, lanes) for n in (PITCH_CLASSES, 1, 1))
+    continues, lane = np.zeros(lanes, bool), 0
+    share = 1 / sum(map(len, songs))
+    for song in songs:
+        heard = song.inputs(leak_frames)
+        for start in range(0, len(song), window):
+            length = min(window, len(song) - start)
+            inputs[:length, :, lane] = heard[start : start + length]
+            targets[:length, 0, lane] = song.is_major[start : start + length]
+            shares[:length, 0, lane] = share
+            continues[lane] = start > 0
+            lane += 1
+    return Batch(inputs, targets, shares, continues)
+
+
+@kernel
+def _fit(workspace: Workspace, batch: Batch, state: Floats, outputs: Floats, epochs: int) -> None:
+    """Descend on the mean squared error, once an epoch."""
+    inputs, continues = batch.inputs, batch.continues
+    errors, targets, shares = outputs.ravel(), batch.targets.ravel(), batch.shares.ravel()
+    gradient = np.empty_like(workspace.weights)
+    for _ in range(epochs):
+        forward(workspace.program, inputs, state, outputs)
+        for i in range(len(errors)):
+            errors[i] = np.float32(2) * shares[i] * (errors[i] - targets[i])
+        find_gradient(workspace, outputs, gradient)
+        descend(workspace, gradient, LEARNING_RATE, MAX_GRADIENT_NORM, 0.0)
+        # Each window will start where the one before it in its song has just ended.
+        for row in range(len(state)):
+            for lane in range(len(continues) - 1, -1, -1):
+                state[row, lane] = state[row, lane - 1] if continues[lane] else 0
