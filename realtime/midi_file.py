@@ -22,6 +22,7 @@ from sideman.realtime.smf.track import (
     MAX_HOURS,
     MAX_NOTES,
     MAX_PEDAL_MOVES,
+    PEDALS,
     Columns,
     Track,
     UnreadableError,
@@ -38,15 +39,17 @@ class _Part(NamedTuple):
     notes: Columns
 
 
-def read_performance(path: Path) -> Performance:
+def read_performance(path: Path, controllers: tuple[int, ...] = PEDALS) -> Performance:
     """The pitched notes and pedals of a file, timed in its own seconds."""
-    return read_with_tempo(path)[0]
+    return read_with_tempo(path, controllers)[0]
 
 
-def read_with_tempo(path: Path) -> tuple[Performance, TempoMap]:
+def read_with_tempo(
+    path: Path, controllers: tuple[int, ...] = PEDALS
+) -> tuple[Performance, TempoMap]:
     """The performance, and where the file's own beats fall in it."""
     try:
-        return _read(read_whole(path, MAX_FILE_BYTES))
+        return _read(read_whole(path, MAX_FILE_BYTES), controllers)
     except UnreadableError as error:
         raise SidemanError(f"Cannot read {path}: {error}.") from error
 
@@ -79,9 +82,9 @@ def write_performance(
     write_whole(path, score.dumps_midi())
 
 
-def _read(content: bytes) -> tuple[Performance, TempoMap]:
+def _read(content: bytes, controllers: tuple[int, ...]) -> tuple[Performance, TempoMap]:
     chunks = split_chunks(content)
-    tracks = list(_tracks(chunks))
+    tracks = list(_tracks(chunks, controllers))
     ports = [found[1][0] if (found := _PORT_META.search(one)) else 0 for one in chunks.tracks]
     drums = Drums(content, zip(ports, tracks, strict=True))
     parts: list[_Part] = []
@@ -102,14 +105,14 @@ def _read(content: bytes) -> tuple[Performance, TempoMap]:
     return performance, clock.tempo_map
 
 
-def _tracks(chunks: Chunks) -> Iterator[Track]:
+def _tracks(chunks: Chunks, controllers: tuple[int, ...]) -> Iterator[Track]:
     start_tick = note_count = 0
     for events in chunks.tracks:
-        if (track := read_quickly(events)) is None:
+        if (track := read_quickly(events, controllers)) is None:
             # Few files need it, and its library takes as long to import as many files to read.
             from sideman.realtime.smf.careful import read_carefully
 
-            track = read_carefully(events)
+            track = read_carefully(events, controllers)
         note_count += sum(channel.notes.shape[1] for channel in track.channels)
         check_count(note_count, MAX_NOTES, "notes")
         if chunks.in_sequence:

@@ -144,7 +144,7 @@ class Server:
             tuple(engine.styles),
             stagehand.presets,
             stagehand.preset,
-            session.recorder and session.recorder.path.name,
+            session.recorder.path.name if session.recorder else None,
             session.performer.is_playing,
         )
         if status != self._status:

@@ -6,12 +6,12 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from sideman.models.midi import DAMPER, SOSTENUTO
 from sideman.realtime.engine.musician import Models, Opening
 from sideman.realtime.midi_file import read_performance
 from sideman.realtime.performer import timed_messages
 from sideman.realtime.settings import Settings
 from sideman.realtime.shelf import Shelf
+from sideman.realtime.smf.track import PEDALS
 from sideman.realtime.takes.replay import Replayed, replay_entries, replay_messages
 from sideman.realtime.takes.take import Take
 from sideman.tools.console import progress
@@ -37,7 +37,7 @@ def replay_file(path: Path, settings: Settings, seed: int) -> Replayed:
     bindings = tuple(replace(binding, channel=None) for binding in settings.input.bindings)
     wiring = replace(settings.input, channels=(), bindings=bindings)
     bound = {binding.controller for binding in bindings if binding.controller is not None}
-    messages = read_performance(path, controllers=(DAMPER, SOSTENUTO, *bound)).messages()
+    messages = read_performance(path, controllers=(*PEDALS, *bound)).messages()
     timed = _with_progress(timed_messages(messages), len(messages))
     return replay_messages(timed, Opening(seed, settings.controls), wiring, _models(settings))
 

@@ -14,17 +14,16 @@ from sideman.models.midi import (
     ALL_NOTES_OFF,
     ALL_SOUND_OFF,
     CONTROL_CHANGE,
-    DAMPER,
     NOTE_OFF,
     NOTE_ON,
     PROGRAM_CHANGE,
-    SOSTENUTO,
 )
 from sideman.realtime.smf.drums import has_part_mode
 from sideman.realtime.smf.track import (
     BANK_SELECT,
     END_OF_TRACK,
     MAX_NOTES,
+    PEDALS,
     TOP_BITS,
     Channel,
     Columns,
@@ -33,13 +32,12 @@ from sideman.realtime.smf.track import (
     check_count,
 )
 
-_PEDALS = (DAMPER, SOSTENUTO)
 _SILENCERS = (ALL_SOUND_OFF, *range(ALL_NOTES_OFF, 128))  # a change of mode ends the notes too
 _LONGEST_WAIT_TICKS = 0x0FFFFFFF
 _ENDLESS_NUMBER = b"\1" * 2**14  # more top bits in a row than any text has
 
 
-def read_carefully(events: bytes) -> Track:
+def read_carefully(events: bytes, kept: tuple[int, ...] = PEDALS) -> Track:
     # Flat arrays of ticks and values keep memory small. A release is a strike of velocity 0.
     strikes: dict[int, array[int]] = defaultdict(lambda: array("q"))
     controls: dict[int, array[int]] = defaultdict(lambda: array("q"))
@@ -57,7 +55,7 @@ def read_carefully(events: bytes) -> Track:
                 check_count(note_count, MAX_NOTES, "notes")
         elif status == CONTROL_CHANGE and data[0] == BANK_SELECT:
             chosen_banks[event.channel] = data[1]
-        elif status == CONTROL_CHANGE and data[0] in _PEDALS + _SILENCERS:
+        elif status == CONTROL_CHANGE and data[0] in kept + _SILENCERS:
             controls[event.channel].extend((tick, data[0], min(data[1], 127)))
         elif status == PROGRAM_CHANGE and event.channel in chosen_banks:
             banks.append((tick, event.channel, chosen_banks.pop(event.channel)))
@@ -68,7 +66,7 @@ def read_carefully(events: bytes) -> Track:
         elif status == umidiparser.SYSEX and has_part_mode(data):
             sysexes.append((tick, bytes(data)))
     channels = [
-        _channel(number, _columns(strikes[number], 3), _columns(controls[number], 3), tick)
+        _channel(number, _columns(strikes[number], 3), _columns(controls[number], 3), tick, kept)
         for number in sorted(strikes.keys() | controls.keys())
     ]
     return Track(name, channels, _columns(tempos, 2), tick, banks, sysexes)
@@ -101,7 +99,9 @@ def _parsed(events: bytes) -> Iterator[Any]:
         raise damaged
 
 
-def _channel(number: int, strikes: Columns, controls: Columns, end_tick: int) -> Channel:
+def _channel(
+    number: int, strikes: Columns, controls: Columns, end_tick: int, kept: tuple[int, ...]
+) -> Channel:
     ticks, controllers, _ = controls
     silences = ticks[np.isin(controllers, _SILENCERS)]
     onsets, pitches, velocities = strikes[:, strikes[2] > 0]
@@ -109,7 +109,7 @@ def _channel(number: int, strikes: Columns, controls: Columns, end_tick: int) ->
     for pitch in np.unique(pitches):
         key_ticks, _, key_velocities = strikes[:, strikes[1] == pitch]
         releases[pitches == pitch] = _releases(key_ticks, key_velocities > 0, silences, end_tick)
-    pedals = controls[:, np.isin(controllers, _PEDALS)]
+    pedals = controls[:, np.isin(controllers, kept)]
     return Channel(number, np.array([onsets, releases, pitches, velocities]), pedals)
 
 

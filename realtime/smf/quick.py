@@ -12,13 +12,14 @@ from typing import Any
 import numpy as np
 import symusic
 
-from sideman.models.midi import CONTROL_CHANGE, DAMPER, NOTE_OFF, NOTE_ON, PROGRAM_CHANGE, SOSTENUTO
+from sideman.models.midi import CONTROL_CHANGE, NOTE_OFF, NOTE_ON, PROGRAM_CHANGE
 from sideman.realtime.smf.chunks import CHUNK, HEADER
 from sideman.realtime.smf.drums import has_part_mode, is_unusual_bank
 from sideman.realtime.smf.track import (
     BANK_SELECT,
     END_OF_TRACK,
     MAX_NOTES,
+    PEDALS,
     TOP_BITS,
     Channel,
     Columns,
@@ -47,7 +48,7 @@ _MOST_SYSEXES = 10_000  # more would take much memory here, and go to the carefu
 _TEMPO = re.compile(rb"\xff\x51\x03(...)", re.DOTALL)
 
 
-def read_quickly(events: bytes) -> Track | None:
+def read_quickly(events: bytes, kept: tuple[int, ...] = PEDALS) -> Track | None:
     """The track, or None if it needs careful reading."""
     statuses = set(events.translate(None, _NOT_STATUS))  # with some bytes that only look like one
     if _misleads_symusic(events, statuses):
@@ -70,7 +71,7 @@ def read_quickly(events: bytes) -> Track | None:
     channels = []
     for number, before, last in zip(numbers, [-1, *ends], ends, strict=False):
         if own := [one for one in instruments[before + 1 : last + 1] if not one.empty()]:
-            if (channel := _channel(number, own, coda_tick)) is None:
+            if (channel := _channel(number, own, coda_tick, kept)) is None:
                 return None
             channels.append(channel)
     return Track(instruments[0].name, channels, tempos, coda_tick - 1)
@@ -111,7 +112,9 @@ def _tempos(score: Any, events: bytes) -> Columns | None:
     return tempos
 
 
-def _channel(number: int, instruments: list[Any], coda_tick: int) -> Channel | None:
+def _channel(
+    number: int, instruments: list[Any], coda_tick: int, kept: tuple[int, ...]
+) -> Channel | None:
     notes = _columns([one.notes for one in instruments], "time", "duration", "pitch", "velocity")
     notes[1] += notes[0]
     if notes[0].min(initial=0) < 0 or notes[1].max(initial=0) >= coda_tick:
@@ -121,7 +124,7 @@ def _channel(number: int, instruments: list[Any], coda_tick: int) -> Channel | N
         _, controllers, values = controls
         if any(is_unusual_bank(number, bank) for bank in values[controllers == BANK_SELECT]):
             return None
-        controls = controls[:, (controllers == DAMPER) | (controllers == SOSTENUTO)]
+        controls = controls[:, np.equal.outer(kept, controllers).any(axis=0)]
     return Channel(number, notes, controls)
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from sideman.models.midi import DAMPER, SOSTENUTO
 from sideman.models.tempo_map import DEFAULT_PERIOD_S
 
 # Ten hours at twenty notes a second is 720,000 notes, in about 10 MB with its pedalling.
@@ -15,6 +16,7 @@ MAX_NOTES = 2_000_000
 MAX_PEDAL_MOVES = 4_000_000
 MAX_HOURS = 24
 
+PEDALS = (DAMPER, SOSTENUTO)  # the controllers that are kept, unless others are asked for
 BANK_SELECT = 0  # the controller for a bank's upper byte
 END_OF_TRACK = b"\xff\x2f\x00"
 TOP_BITS = bytes(byte >> 7 for byte in range(256))  # set on all but the last byte of a number

@@ -14,10 +14,13 @@ def ports(api: ApiOption = None, as_json: JsonFlag = False) -> None:
         print_json({"api": found.api, "inputs": sources, "outputs": destinations})
         return
     inputs = names.choose_inputs(sources)
-    chosen = {"Inputs": inputs, "Outputs": [names.choose_output(destinations, inputs)]}
-    for title, available in zip(chosen, (sources, destinations), strict=True):
+    output = names.choose_output(destinations, inputs)
+    for title, available, chosen in (
+        ("Inputs", sources, inputs),
+        ("Outputs", destinations, [output]),
+    ):
         print(f"{title} ({found.api}):")
         for name in available:
-            print(f"  {name}{'  (chosen unaided)' if name in chosen[title] else ''}")
+            print(f"  {name}{'  (chosen unaided)' if name in chosen else ''}")
         if not available:
             print("  none")

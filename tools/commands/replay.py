@@ -43,7 +43,7 @@ def replay(
     settings = settings_from(
         config,
         preset,
-        take and settings_of(take),
+        settings_of(take) if take else None,
         seed=seed,
         key_model=key_model and str(key_model.resolve()),
         controls={"style": style},
