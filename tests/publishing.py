@@ -1,8 +1,10 @@
 """Real outputs with a test in the place of the server, and receivers for what they send."""
 
+import json
 import queue
 import socket
-import time
+import subprocess
+import threading
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,22 +16,13 @@ from sideman.realtime.outputs.build import build_outputs
 from sideman.realtime.outputs.publisher import Publisher
 from sideman.realtime.settings import Settings
 from sideman.realtime.toml_file import convert_table
-
-PATIENCE_S = 20
+from sideman.tools.bench.rig import PATIENCE_S, Process, eventually
 
 
 def heard(name, changed=True):
     key = Key.parse(name)
     fields = {"tonic": key.tonic_name, "tonic_number": key.tonic, "camelot": key.camelot}
     return KeyHeard(1.0, key=str(key), mode=key.mode, confidence=0.75, changed=changed, **fields)
-
-
-def eventually(condition):
-    deadline_s = time.monotonic() + PATIENCE_S
-    while not (result := condition()):
-        assert time.monotonic() < deadline_s, "it never happened"
-        time.sleep(0.01)
-    return result
 
 
 def built(over=None, open_midi=None, takes_folder=Path(), **tables):
@@ -89,3 +82,32 @@ class OscReceiver(socket.socket):
     def arguments(self, address):
         """Of the next message to that address."""
         return next(params for found, params in iter(self.message, None) if found == address)
+
+
+class Subscriber(Process):
+    """`mosquitto_sub`, and `mosquitto_pub` beside it."""
+
+    def __init__(self, port, *options, topic="#"):
+        self._broker = ["-h", "127.0.0.1", "-p", str(port), *map(str, options)]
+        self.messages = []
+        command = ["mosquitto_sub", *self._broker, "-t", topic, "-F", "%t %p"]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        threading.Thread(target=self._read, daemon=True).start()
+
+    def publish(self, topic, payload="", *options):
+        command = ["mosquitto_pub", *self._broker, "-t", topic, "-m", payload, *options]
+        subprocess.run(command, check=True, timeout=PATIENCE_S)
+
+    def payloads(self, topic):
+        return [json.loads(payload) for found, payload in self.messages[:] if found == topic]
+
+    def wait_for(self, topic, **fields):
+        """Until the latest message on the topic has these fields."""
+        eventually(
+            lambda: any(fields.items() <= last.items() for last in self.payloads(topic)[-1:])
+        )
+        return self.payloads(topic)[-1]
+
+    def _read(self):
+        for line in self.process.stdout:
+            self.messages.append(tuple(line.removesuffix("\n").split(" ", 1)))

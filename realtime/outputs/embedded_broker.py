@@ -4,23 +4,36 @@ import asyncio
 import logging
 import socket
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing, suppress
 from functools import partial
 
 from amqtt.broker import Broker
+from amqtt.session import Session
 
 # amqtt logs each client that leaves without a goodbye, which would scribble on the terminal view.
 logging.getLogger("amqtt").addHandler(logging.NullHandler())
 
 
+class _Broker(Broker):  # type: ignore[misc]
+    async def _publish_retained_messages_for_subscription(
+        self, subscription: tuple[str, int], session: Session
+    ) -> None:
+        """amqtt 0.12 greets each client with the retained messages of everyone's subscriptions.
+
+        A subscriber then gets topics that it never asked for. Worse, `mosquitto_pub` closes with
+        them unread, which resets the connection and loses its command.
+        """
+        topic_filter, _ = subscription
+        if any(subscriber is session for subscriber, _ in self.subscriptions.get(topic_filter, ())):
+            await super()._publish_retained_messages_for_subscription(subscription, session)
+
+
 @asynccontextmanager
 async def serving(listener: socket.socket) -> AsyncIterator[None]:
-    broker = Broker(
+    broker = _Broker(
         {
             "listeners": {"default": {"type": "external"}},
             "plugins": {"amqtt.plugins.authentication.AnonymousAuthPlugin": {}},
-            # amqtt drops a client at its keep-alive exactly; MQTT allows it half as long again.
-            "timeout_disconnect_delay": 30,
         }
     )
     connected = partial(_serve_client, broker)
@@ -38,7 +51,6 @@ async def _serve_client(
 ) -> None:
     # asyncio turns Nagle's delay off only on the listening sockets that it made itself.
     writer.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    try:
+    # What goes wrong with one client is that client's affair, and asyncio would print it.
+    with closing(writer), suppress(Exception, asyncio.CancelledError):
         await broker.stream_connected(reader, writer, "default")
-    finally:
-        writer.close()

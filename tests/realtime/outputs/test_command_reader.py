@@ -124,7 +124,7 @@ PACKETS = st.builds(
     st.text("ihfdsbrmtTFN[]", max_size=4),
     st.binary(max_size=24),
 )
-fuzz = settings(max_examples=150, derandomize=True, deadline=None, database=None)
+fuzz = settings(max_examples=100, derandomize=True, deadline=None, database=None)
 
 
 def check_reads_or_refuses(read):

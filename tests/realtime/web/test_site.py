@@ -13,7 +13,8 @@ from sideman.realtime.engine.commands import Cue, PlayNote, Stop
 from sideman.realtime.engine.events import Notice, TakeSaved
 from sideman.realtime.settings import Settings
 from sideman.realtime.web import site, sockets
-from tests.publishing import built, eventually, heard, publishing
+from sideman.tools.bench.rig import eventually
+from tests.publishing import built, heard, publishing
 
 
 @asynccontextmanager
@@ -127,8 +128,7 @@ def test_everything_listens_on_loopback():
     assert not Settings().osc.listen
 
 
-async def test_the_local_network_needs_the_token_of_the_link(tmp_path, monkeypatch):
-    monkeypatch.setenv("SIDEMAN_HOME", str(tmp_path))
+async def test_the_local_network_needs_the_token_of_the_link(home):
     async with visiting(lan=True) as (station, browser):
         query = station.link.query
         assert re.fullmatch("token=[0-9a-f]{32}", query)
@@ -141,7 +141,7 @@ async def test_the_local_network_needs_the_token_of_the_link(tmp_path, monkeypat
             assert (await client.receive_json())["type"] == "ready"
     async with visiting(lan=True) as (restarted, _):
         assert restarted.link.query == query
-    assert (tmp_path / "page-token").stat().st_mode & 0o077 == 0
+    assert (home / "page-token").stat().st_mode & 0o077 == 0
 
 
 async def test_only_the_page_and_recorded_takes_can_be_fetched(tmp_path):
