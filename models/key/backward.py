@@ -1,10 +1,10 @@
 """Backpropagation through time, over the frames that `forward` left in its trace."""
 
 from sideman.models.jit import inlined, kernel
-from sideman.models.key.forward import LOGISTIC_GAIN, Program
-from sideman.models.key.lanes import LANES, Floats, load, store, zero_below
+from sideman.models.key.forward import LOGISTIC_GAIN, Program, weighted_sums
+from sideman.models.key.lanes import LANES, Floats, Lanes, load, store, zero_below
 from sideman.models.key.layout import GATED, LOGISTIC, TANH
-from sideman.models.key.tiles import add_weight_gradients, weighted_sums
+from sideman.models.key.tiles import add_weight_gradients, weighted_sums_through
 
 # An error that fades through saturated nodes would turn denormal, which many CPUs do slowly.
 _NEGLIGIBLE = 1e-20
@@ -33,18 +33,21 @@ def backward(program: Program, reverse: Program, d_outputs: Floats, gradients: F
                 else:
                     store(deltas, following, load(deltas, row))
             for frame in range(stop - 1, start - 1, -1):
-                now = (frame - start) * stride
-                to_trace = first + start * stride
+                now, traced = (frame - start) * stride, first + frame * stride
                 for layer in range(len(layers) - 1, -1, -1):
+                    if layers[layer, 0] == LOGISTIC:
+                        for tile in range(layers[layer, 3], layers[layer, 4]):
+                            _logistic_deltas(tiles, tile, taps, weights, deltas, now, trace, traced)
+                        continue
                     for tile in range(layers[layer, 3], layers[layer, 4]):
-                        weighted_sums(tiles, tile, taps, weights, deltas, now)
+                        weighted_sums(tiles, tile, taps, weights, deltas, now, trace, traced)
                     low, high = now + layers[layer, 1], now + layers[layer, 2]
                     if layer == len(layers) - 1:
                         for output in range(output_count):
                             node = low + output * LANES
                             told = load(d_outputs, (frame * output_count + output) * lanes + lane)
                             store(deltas, node, load(deltas, node) + told)
-                    _differentiate(layers[layer, 0], deltas, low, high, trace, to_trace, stride)
+                    _differentiate(layers[layer, 0], deltas, low, high, trace, traced - now, stride)
             for tile in range(len(forward_tiles)):
                 add_weight_gradients(
                     forward_tiles,
@@ -60,16 +63,20 @@ def backward(program: Program, reverse: Program, d_outputs: Floats, gradients: F
 
 
 @inlined
+def _logistic_delta(error: Lanes, value: Lanes) -> Lanes:
+    """Adding a negligible amount also keeps denormals away, and takes no time."""
+    return error * (LOGISTIC_GAIN * value * (1.0 - value)) + _NEGLIGIBLE
+
+
+_logistic_deltas = weighted_sums_through(_logistic_delta)
+
+
+@inlined
 def _differentiate(
     update: int, deltas: Floats, start: int, stop: int, trace: Floats, to_trace: int, stride: int
 ) -> None:
     """Turn the errors of a layer's nodes into the errors of their weighted sums."""
-    if update == LOGISTIC:
-        for node in range(start, stop, LANES):
-            value = load(trace, to_trace + node)
-            slope = LOGISTIC_GAIN * value * (1.0 - value)
-            store(deltas, node, zero_below(load(deltas, node) * slope, _NEGLIGIBLE))
-    elif update == TANH:
+    if update == TANH:
         for node in range(start, stop, LANES):
             value = load(trace, to_trace + node)
             store(deltas, node, zero_below(load(deltas, node) * (1.0 - value * value), _NEGLIGIBLE))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from sideman.models.jit import inlined, kernel
 from sideman.models.key.lanes import LANES, Floats, Lanes, clamp, load, store
 from sideman.models.key.layout import GATED, LOGISTIC, TANH, Table
-from sideman.models.key.tiles import weighted_sums
+from sideman.models.key.tiles import weighted_sums_through
 
 LOGISTIC_GAIN = 4.0  # a slope of 1 at zero, and within 2% of its limits beyond ±1
 
@@ -48,8 +48,12 @@ def forward(program: Program, inputs: Floats, state: Floats, outputs: Floats) ->
             heard = frame * input_count * lanes + lane
             _copy_rows(inputs, heard, lanes, trace, now + LANES, LANES, input_count)
             for layer in range(len(layers)):
+                if layers[layer, 0] == LOGISTIC:
+                    for tile in range(layers[layer, 3], layers[layer, 4]):
+                        _logistic_of_sums(tiles, tile, taps, weights, trace, now, trace, now)
+                    continue
                 for tile in range(layers[layer, 3], layers[layer, 4]):
-                    weighted_sums(tiles, tile, taps, weights, trace, now)
+                    weighted_sums(tiles, tile, taps, weights, trace, now, trace, now)
                 start, stop = now + layers[layer, 1], now + layers[layer, 2]
                 _activate(layers[layer, 0], trace, start, stop, stride)
             said = frame * output_count * lanes + lane
@@ -59,10 +63,7 @@ def forward(program: Program, inputs: Floats, state: Floats, outputs: Floats) ->
 
 @inlined
 def _activate(update: int, trace: Floats, start: int, stop: int, stride: int) -> None:
-    if update == LOGISTIC:
-        for node in range(start, stop, LANES):
-            store(trace, node, _sigmoid(LOGISTIC_GAIN * load(trace, node)))
-    elif update == TANH:
+    if update == TANH:
         for node in range(start, stop, LANES):
             store(trace, node, _tanh(load(trace, node)))
     elif update == GATED:
@@ -89,6 +90,21 @@ def _tanh(x: Lanes) -> Lanes:
 @inlined
 def _sigmoid(x: Lanes) -> Lanes:
     return 0.5 + 0.5 * _tanh(0.5 * x)
+
+
+@inlined
+def _logistic(total: Lanes, _: Lanes) -> Lanes:
+    """sigmoid(4 x): the fraction in `_tanh`, rescaled and arranged for the shortest wait."""
+    x = clamp(total, -2.485, 2.485)
+    square = x * x
+    fourth = square * square
+    above = (64.0 * square + 6048.0) * fourth + (69300.0 * square + 135135.0)
+    below = (1792.0 * square + 50400.0) * fourth + (249480.0 * square + 135135.0)
+    return 0.5 + x * (above / below)
+
+
+weighted_sums = weighted_sums_through(None)
+_logistic_of_sums = weighted_sums_through(_logistic)
 
 
 @inlined

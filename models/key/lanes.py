@@ -14,6 +14,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
@@ -92,6 +93,15 @@ def emit_store(builder: Any, floats: Any, position: Any, value: Any) -> None:
 
 def emit_multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
     return _call(builder, "fmuladd", a, b, c)
+
+
+def emit_inlined(builder: Any, function: Any, *vectors: Any) -> Any:
+    """The IR for a call of an `inlined` function from lanes to lanes."""
+    context, signature = cpu_target.target_context, _lanes(*[_lanes] * len(vectors))
+    function.compile(signature.args)
+    compiled = function.overloads[signature.args]
+    context.add_linking_libs([compiled.library])
+    return context.call_internal(builder, compiled.fndesc, signature, vectors)
 
 
 def _address(builder: Any, floats: Any, position: Any) -> Any:

@@ -47,12 +47,12 @@ class Layout:
     def forward(self) -> Sweep:
         """Each weighted sum gathers from its sources, in this frame or the one before."""
         runs = [(1, 2) if n.kind in KINDS_WITH_MEMORY else (0,) for n in self._topology.layers]
-        return self._sweep(runs, self._targets, self._sources - self._delays * self.rows)
+        return self._sweep(runs, self._targets, self._sources - self._delays * self.rows, 1)
 
     def backward(self) -> Sweep:
         """Each node gathers the errors of the sums that read it, in this frame or the next."""
         runs = [(0,)] * len(self._topology.layers)
-        return self._sweep(runs, self._sources, self._targets + self._delays * self.rows)
+        return self._sweep(runs, self._sources, self._targets + self._delays * self.rows, -1)
 
     def _connections(self) -> tuple[Indices, Indices, Indices]:
         """For each weight: the row it adds to, the row it reads, and how many frames ago."""
@@ -70,7 +70,10 @@ class Layout:
         node = np.arange(widths.sum()) - np.repeat(_starts(widths), widths)
         return target + node, source + (shift + node * turns) % source_size, delay
 
-    def _sweep(self, runs: Sequence[Sequence[int]], rows: Indices, taps: Indices) -> Sweep:
+    def _sweep(
+        self, runs: Sequence[Sequence[int]], rows: Indices, taps: Indices, direction: int
+    ) -> Sweep:
+        """Taps follow the direction of the sweep, so that the newest value is wanted last."""
         layers = []
         bounds: list[tuple[int, int]] = []
         for layer, own_runs in zip(self._topology.layers, runs, strict=True):
@@ -87,8 +90,11 @@ class Layout:
         # The inputs and the bias need no error, so their weights have no tile going backward.
         used = rows >= tile_rows[0]
         tile = np.searchsorted(tile_rows, rows[used], side="right") - 1
-        reach = 3 * self.rows
-        pairs, pair = np.unique(tile * reach + taps[used] + self.rows, return_inverse=True)
+        furthest = 2 * self.rows
+        reach = 2 * furthest
+        pairs, pair = np.unique(
+            tile * reach + direction * taps[used] + furthest, return_inverse=True
+        )
         tap_counts = np.bincount(pairs // reach, minlength=len(bounds))
         first_taps, first_weights = _starts(tap_counts), _starts(tap_counts * heights)
         spare_slot = int(tap_counts @ heights)
@@ -96,7 +102,7 @@ class Layout:
         slots[used] = first_weights[tile] + (pair - first_taps[tile]) * heights[tile]
         slots[used] += rows[used] - tile_rows[tile]
         tiles = np.column_stack([tile_rows * LANES, heights, first_taps, tap_counts, first_weights])
-        positions = np.concatenate([(pairs % reach - self.rows) * LANES, [0] * LANES])
+        positions = np.concatenate([direction * (pairs % reach - furthest) * LANES, [0] * LANES])
         tables = (np.array(table, np.int32) for table in (layers, tiles, positions))
         return Sweep(next(tables), next(tables), next(tables), slots, spare_slot + LANES)
 

@@ -19,7 +19,7 @@ from sideman.models.key.network import Network, blank_program
 
 ADAM_DECAYS = (0.9, 0.999)
 ADAM_EPSILON = 1e-8
-_STRETCH_FRAMES = 32
+_STRETCH_FRAMES = 24
 
 
 class Workspace(NamedTuple):
@@ -97,7 +97,7 @@ def descend(
     workspace: Workspace, gradient: Floats, rate: float, max_norm: float, weight_decay: float
 ) -> float:
     """Adam with decoupled weight decay, on a clipped gradient. One that overflowed is skipped."""
-    weights, moments = workspace.weights, workspace.moments
+    weights, means, squares = workspace.weights, workspace.moments[0], workspace.moments[1]
     norm = 0.0
     for i in range(len(gradient)):
         norm += np.float64(gradient[i]) * gradient[i]
@@ -110,9 +110,9 @@ def descend(
     step_size, unbias = rate / (1 - decay**steps), 1 / (1 - square_decay**steps)
     for i in range(len(weights)):
         clipped = clip * gradient[i]
-        mean = decay * moments[0, i] + (1 - decay) * clipped
-        square = square_decay * moments[1, i] + (1 - square_decay) * clipped * clipped
-        moments[0, i], moments[1, i] = mean, square
+        mean = decay * means[i] + (1 - decay) * clipped
+        square = square_decay * squares[i] + (1 - square_decay) * clipped * clipped
+        means[i], squares[i] = mean, square
         step = step_size * mean / (np.sqrt(square * unbias) + ADAM_EPSILON)
         weights[i] -= step + rate * weight_decay * weights[i]
     _lay_out_weights(workspace)

@@ -5,7 +5,8 @@ the start of the frame to a row that is read, in this frame or its neighbour. A 
 tap by tap, one for each of its rows. Each product is unrolled for every height of tile.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from llvmlite import ir
@@ -15,6 +16,8 @@ from numba.core import cgutils
 from sideman.models.key.lanes import (
     LANES,
     VECTOR,
+    Lanes,
+    emit_inlined,
     emit_load,
     emit_multiply_add,
     emit_store,
@@ -29,24 +32,44 @@ _int32, _int64 = ir.IntType(32), ir.IntType(64)
 _INDICES = ir.VectorType(_int32, LANES)
 
 
-@operation(types.void)
-def weighted_sums(
-    builder: Any, tiles: Any, index: Any, taps: Any, weights: Any, frames: Any, start: Any
-) -> None:
-    """frame[row + r] = sum over k of weight[k, r] * frame[tap[k]], for the frame at `start`."""
-    row, any_height, first_tap, tap_count, first_weight = _tile(builder, tiles, index)
-    frame, taps = builder.gep(frames, [start]), builder.gep(taps, [first_tap])
-    weights = builder.gep(weights, [first_weight])
-    for height in _each_height(builder, any_height):
-        sums = _zeroed_sums(builder, height)
-        with cgutils.for_range(builder, tap_count) as loop:
-            x = emit_load(builder, frame, _item(builder, taps, loop.index))
-            column = builder.gep(weights, [builder.mul(loop.index, _int64(height))])
+def weighted_sums_through(finish: Callable[[Lanes, Lanes], Lanes] | None) -> Callable[..., None]:
+    """A function that sets frame[row + r] = finish(sum, trace[row + r]), where the sum is over k
+    of weight[k, r] * frame[tap[k]]. The frame starts at `start`, and the trace's at `now`.
+
+    In a long chain of small layers, each waits for the one before. Finishing a sum while it is
+    still in its register shortens that wait.
+    """
+
+    @operation(types.void)
+    def weighted_sums(
+        builder: Any,
+        tiles: Any,
+        index: Any,
+        taps: Any,
+        weights: Any,
+        frames: Any,
+        start: Any,
+        trace: Any,
+        now: Any,
+    ) -> None:
+        row, any_height, first_tap, tap_count, first_weight = _tile(builder, tiles, index)
+        frame, traced = builder.gep(frames, [start]), builder.gep(trace, [now])
+        taps, weights = builder.gep(taps, [first_tap]), builder.gep(weights, [first_weight])
+        for height in _each_height(builder, any_height):
+            sums = _zeroed_sums(builder, height)
+            with _rolled_loop(builder, tap_count) as k:
+                x = emit_load(builder, frame, _item(builder, taps, k))
+                column = builder.gep(weights, [builder.mul(k, _int64(height))])
+                for r, total in enumerate(sums):
+                    weight = spread(builder, builder.load(builder.gep(column, [_int64(r)])))
+                    _accumulate(builder, total, weight, x)
             for r, total in enumerate(sums):
-                weight = spread(builder, builder.load(builder.gep(column, [_int64(r)])))
-                _accumulate(builder, total, weight, x)
-        for r, total in enumerate(sums):
-            emit_store(builder, frame, builder.add(row, _int64(r * LANES)), builder.load(total))
+                node, value = builder.add(row, _int64(r * LANES)), builder.load(total)
+                if finish:
+                    value = emit_inlined(builder, finish, value, emit_load(builder, traced, node))
+                emit_store(builder, frame, node, value)
+
+    return weighted_sums
 
 
 @operation(types.void)
@@ -110,6 +133,18 @@ def _each_height(builder: Any, height: Any) -> Iterator[int]:
         yield case
         builder.branch(done)
     builder.position_at_end(done)
+
+
+@contextmanager
+def _rolled_loop(builder: Any, count: Any) -> Iterator[Any]:
+    """A loop that LLVM must not unroll: most tiles have too few taps to repay the branches."""
+    with cgutils.for_range(builder, count) as loop:
+        yield loop.index
+        last = builder.basic_block
+    hint = builder.module.add_metadata(["llvm.loop.unroll.disable"])
+    name = builder.module.add_metadata([builder.module.get_unique_name(last.name)])
+    name.operands = (name, hint)  # LLVM knows a loop's metadata by its referring to itself
+    last.terminator.set_metadata("llvm.loop", name)
 
 
 def _zeroed_sums(builder: Any, count: int) -> list[Any]:

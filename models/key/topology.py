@@ -66,6 +66,8 @@ class Topology(msgspec.Struct, frozen=True):
         sizes = self.sizes
         if not 0 < len(self.layers) <= MAX_LAYERS or self.layers[-1].name != OUTPUT:
             raise ValueError(f"a network has 1 to {MAX_LAYERS} layers, the last named {OUTPUT}")
+        if self.layers[-1].kind != "linear":
+            raise ValueError("the output layer must be linear")
         if len(sizes) != len(self.layers) + 1 or BIAS in sizes:
             raise ValueError("each layer needs a name of its own")
         if min(sizes.values()) < 1 or sum(sizes.values()) > MAX_NODES:

@@ -150,6 +150,7 @@ def test_a_network_stored_by_the_first_release_still_computes_the_same():
         (b"[0,2]", b"[0,7]"),
         (b"[0,2]", b"[2,2]"),
         (b"gated", b"other"),
+        (b"linear", b"logistic"),
         (b"]}]}", b""),
     ],
 )

@@ -94,7 +94,7 @@ def test_each_test_song_is_held_out_once_and_never_also_seen(songs):
 
 def test_the_shape_lists_paths_and_meshes():
     reads = {"a": (INPUT,), "b": ("a", "d"), "c": ("b",), "d": ("c",), OUTPUT: ("a", "c", "d")}
-    shape = shape_of(Topology(2, tuple(Layer(n, 1, "plain", own) for n, own in reads.items())))
+    shape = shape_of(Topology(2, tuple(Layer(n, 1, "linear", own) for n, own in reads.items())))
     assert shape.paths == {1: 1, 3: 1, 4: 1}
     (mesh,) = shape.meshes
     assert sorted(mesh.layers) == ["b", "c", "d"]
