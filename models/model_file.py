@@ -29,7 +29,7 @@ _SIGNS_OF_DAMAGE = (
     RecursionError,
 )
 
-Kind = Literal["key", "style"]
+Kind = Literal["key", "style", "classifier"]
 Arrays: TypeAlias = Mapping[str, NDArray[Any]]
 
 

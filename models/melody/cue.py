@@ -1,16 +1,19 @@
 """What the improviser is given: the player's phrase, and their wishes for the answer."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from sideman.models.keys import Key
-from sideman.models.performance import Notes
+
+if TYPE_CHECKING:  # the command line reads this module, and starts faster without numpy
+    from sideman.models.performance import Notes
 
 MAX_ANSWER_NOTES = 4096
 
 
 @dataclass(frozen=True, slots=True)
 class Cue:
-    notes: Notes  # as played, chords and all; a key still down is released at the time of the cue
+    notes: "Notes"  # as played, chords and all; a key still down is released at the cue
     key: Key | None
     beat_s: float  # the time of any one beat
     period_s: float

@@ -1,0 +1,120 @@
+"""The improviser: it answers phrases, and learns the player. It reads no clock and does no I/O."""
+
+from collections import deque
+
+import numpy as np
+from msgspec.structs import replace
+
+from sideman.models.melody import staff as row
+from sideman.models.melody.classifier import Classifier, Repertoire
+from sideman.models.melody.cue import Controls, Cue
+from sideman.models.melody.hearing import SILENCE, Heard, hear
+from sideman.models.melody.library import Library
+from sideman.models.melody.phrase import Voters, compose
+from sideman.models.melody.planning import octave_shift, perform, plan_answer
+from sideman.models.melody.player import Player
+from sideman.models.melody.staff import Staff
+from sideman.models.melody.style import CHROMATIC_SHARE, Style
+from sideman.models.model_file import Card
+from sideman.models.performance import NOTE, Notes
+
+__all__ = ["Controls", "Cue", "Improviser", "warm_up"]
+
+_FORGETTABLE_PHRASES = 8
+_AS_LEARNED = Controls()
+
+
+class Improviser:
+    """The same seed and the same calls give the same answers."""
+
+    def __init__(self, style: Style | Repertoire, seed: int) -> None:
+        self._rng = np.random.default_rng(seed)
+        self._player = Player.unknown()
+        self._earlier: deque[Player] = deque(maxlen=_FORGETTABLE_PHRASES)
+        self._learned: tuple[Cue, Heard] | None = None
+        self._answered: tuple[Heard, Staff] | None = None
+        self.set_style(style)
+
+    @property
+    def style_name(self) -> str:
+        """The style now playing; from a repertoire, the one last chosen."""
+        return self._style.card.name
+
+    def set_style(self, style: Style | Repertoire) -> None:
+        """What has been learned of the player is kept."""
+        self._repertoire = style if isinstance(style, Repertoire) else None
+        self._style = style.styles[0] if isinstance(style, Repertoire) else style
+
+    def answer(self, cue: Cue, controls: Controls = _AS_LEARNED) -> Notes:
+        """A single line, timed from its first beat. It is empty only if the cue is."""
+        if not len(cue.notes):
+            return np.empty(0, NOTE)
+        return self._play(self._hear(cue), controls, SILENCE)
+
+    def vary(self, controls: Controls = _AS_LEARNED) -> Notes:
+        """The last answer with some of its notes changed; empty if there has been none."""
+        if self._answered is None:
+            return np.empty(0, NOTE)
+        heard, theme = self._answered
+        return self._play(heard, controls, theme)
+
+    def learn(self, cue: Cue) -> None:
+        """Remember a phrase. It can be answered before or after, and before is quicker."""
+        if len(cue.notes):
+            heard = self._hear(cue)
+            self._earlier.append(self._player)
+            self._player, self._learned = self._player.after(heard, self._style), (cue, heard)
+
+    def forget_last_phrase(self) -> None:
+        """Undo `learn`, for up to the last eight phrases."""
+        if self._earlier:
+            self._player, self._learned = self._earlier.pop(), None
+
+    def forget_all(self) -> None:
+        self._earlier.clear()
+        self._player, self._learned = Player.unknown(), None
+
+    def as_style(self, name: str) -> Style:
+        """The present style together with what has been learned of the player."""
+        style, player = self._style, self._player
+        description = f"The style '{style.card.name}', and a player's own phrases."
+        card = replace(style.card, name=name, description=description)
+        return Style(card, style.pitch.joined(player.pitch), style.rhythm.joined(player.rhythm))
+
+    def _hear(self, cue: Cue) -> Heard:
+        if self._learned and self._learned[0] is cue:
+            heard = self._learned[1]  # else it would seem to have been played twice
+        else:
+            heard = hear(cue, self._player.memory)
+        if self._repertoire:
+            self._style = self._repertoire.nearest(heard.staff)
+        return heard
+
+    def _play(self, heard: Heard, controls: Controls, theme: Staff) -> Notes:
+        style, player = self._style, self._player
+        plan = plan_answer(heard, controls, style.card.scores.get(CHROMATIC_SHARE, 0.0))
+        first, most = heard.staff.shape[1], int(plan["notes"])
+        staff = np.zeros((row.ROWS, first + most), np.float32)
+        staff[:, :first] = heard.staff
+        if shift := octave_shift(heard, plan):
+            staff[row.PITCH] = np.clip(staff[row.PITCH] + shift, 0, 127)
+        voters = _voters(style.pitch, player.pitch), _voters(style.rhythm, player.rhythm)
+        count = compose(staff, first, plan, *voters, theme, self._rng.random((most, 3)))
+        phrase, notes = staff[:, first : first + count].copy(), np.zeros(count, NOTE)
+        perform(phrase, plan, heard.touch, heard.velocity, heard.accent, heard.spread, notes)
+        self._answered = heard, phrase
+        return notes
+
+
+def warm_up() -> None:
+    """Compile or load every kernel that an improviser will call."""
+    blank = Player.unknown()
+    style = Style(Card(kind="style", name=""), blank.pitch, blank.rhythm)
+    improviser = Improviser(Repertoire(Classifier.untrained([""]), (style,)), seed=0)
+    cue = Cue(np.array([(0.0, 0.5, 60, 80, 0), (0.5, 1.0, 62, 80, 0)], NOTE), None, 0.0, 0.5)
+    improviser.answer(cue)
+    improviser.learn(cue)
+
+
+def _voters(style: Library, player: Library) -> Voters:
+    return style.layout, style.weights, player.layout, player.weights

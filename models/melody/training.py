@@ -1,0 +1,105 @@
+"""Making a style from tunes, and asking how well it predicts others."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from sideman.models.melody import classifier
+from sideman.models.melody import staff as row
+from sideman.models.melody.classifier import Classifier, class_examples
+from sideman.models.melody.evolution import Course, Evolution, evolve, probabilities
+from sideman.models.melody.library import Library
+from sideman.models.melody.questions import PITCH, RHYTHM, Question
+from sideman.models.melody.scales import in_key
+from sideman.models.melody.songbook import Songbook, Tune, batches
+from sideman.models.melody.staff import SPANS, Staff
+from sideman.models.melody.style import CHROMATIC_SHARE, Style
+from sideman.models.melody.views import Examples, Integers
+from sideman.models.model_file import Card
+
+_STRETCH_NOTES = 16
+_KEYLESS_SHARE, _CHORDLESS_SHARE = 0.04, 0.5
+
+
+def train_style(
+    songbook: Songbook,
+    card: Card,
+    evolution: Evolution,
+    base: Style | None,
+    step: Callable[[], None],
+) -> Style:
+    """Add to `base`, if any, what the tunes teach. `step` is called `2 * evolution.steps` times."""
+    rng = np.random.default_rng(card.seed)
+    pitch = train_library(
+        PITCH, songbook, songbook.pitches, evolution, rng, base.pitch if base else None, step
+    )
+    rhythm = train_library(
+        RHYTHM, songbook, SPANS, evolution, rng, base.rhythm if base else None, step
+    )
+    pitches, keys = songbook.staff[[row.PITCH, row.KEY]].astype(np.int64)
+    scores = _counts(songbook, pitch, rhythm)
+    scores[CHROMATIC_SHARE] = round(1 - float(in_key(pitches, keys).mean()), 4)
+    return Style(replace(card, scores=scores), pitch, rhythm)
+
+
+def train_classifier(
+    sets: Sequence[Sequence[Tune]], card: Card, evolution: Evolution, step: Callable[[], None]
+) -> Classifier:
+    """Each set of tunes is a class."""
+    songbook = Songbook.of([tune for tunes in sets for tune in tunes])
+    classes = np.repeat(np.arange(len(sets)), [len(tunes) for tunes in sets])[songbook.tunes]
+    rng = np.random.default_rng(card.seed)
+    staff = _with_gaps(songbook.staff, rng)
+
+    def examples(notes: Integers) -> Examples:
+        return class_examples(staff, notes, classes[notes], len(sets))
+
+    course = Course(classifier.VIEWS, examples, songbook.works)
+    library = evolve(course, classifier.FOUNDERS, evolution, rng, step)
+    return Classifier(replace(card, scores=_counts(songbook, library)), library)
+
+
+def train_library(
+    question: Question,
+    songbook: Songbook,
+    candidates: Integers,
+    evolution: Evolution,
+    rng: np.random.Generator,
+    base: Library | None = None,
+    step: Callable[[], None] = lambda: None,
+) -> Library:
+    examples = partial(question.examples, _with_gaps(songbook.staff, rng), candidates=candidates)
+    course = Course(question.views, examples, songbook.works, base)
+    return evolve(course, question.founders, evolution, rng, step)
+
+
+def _counts(songbook: Songbook, *libraries: Library) -> dict[str, float]:
+    edges = sum(int(np.count_nonzero(library.weights)) for library in libraries)
+    return {"works": int(songbook.works[-1]) + 1, "notes": len(songbook.works), "edges": edges}
+
+
+def _with_gaps(staff: Staff, rng: np.random.Generator) -> Staff:
+    """Hide the key or the chords for stretches, since on stage they are not always known."""
+    staff = staff.copy()
+    stretches = np.arange(staff.shape[1]) // _STRETCH_NOTES
+    keyless, chordless = rng.random((2, stretches[-1] + 1))[:, stretches]
+    staff[row.KEY, keyless < _KEYLESS_SHARE] = -1
+    staff[row.CHORD, chordless < _CHORDLESS_SHARE] = 0
+    return staff
+
+
+def predict_pitches(
+    library: Library, staff: Staff, candidates: Integers
+) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """For each note: its surprise in bits, and whether it was the likeliest candidate."""
+    bits, hits = [], []
+    for notes in batches(np.arange(staff.shape[1])):
+        examples = PITCH.examples(staff, notes, candidates)
+        given = probabilities(library.scores(examples))
+        to_truth = given[np.arange(len(notes)), examples.truths]
+        bits.append(-np.log2(np.maximum(to_truth, 1e-30), dtype=np.float64))
+        hits.append(given.argmax(axis=1) == examples.truths)
+    return np.concatenate(bits), np.concatenate(hits)

@@ -1,0 +1,1 @@
+"""Training, scoring and showing styles, and rerunning the hypernetwork paper."""

@@ -1,0 +1,65 @@
+"""Where a file's melody notes fall in the beat."""
+
+import numpy as np
+
+from sideman.models.melody.notation import Beats
+from sideman.models.performance import Notes, Performance
+from sideman.realtime.engine.framing import Framer
+
+_ON_GRID_SHARE = 0.8
+_GRID_TOLERANCE = 0.012  # in quarter notes: a tenth of the distance between the grid's lines
+_SHORTEST_BEAT_S, _LONGEST_BEAT_S = 0.33, 1.0
+
+
+def melody_beats(performance: Performance, line: Notes, quarters: Beats) -> Beats:
+    """By the file's own quarter notes if the melody keeps to them, and otherwise by ear."""
+    off_grid = np.minimum(*(np.abs(quarters - np.round(quarters * n) / n) for n in (8, 6)))
+    if np.mean(off_grid < _GRID_TOLERANCE) >= _ON_GRID_SHARE:
+        return _written_beats(line, quarters)
+    return _heard_beats(performance, line)
+
+
+def period_s(line: Notes, beats: Beats) -> float:
+    """The length of a beat over the last few notes."""
+    spans_s, spans = np.diff(line["onset_s"][-17:]), np.diff(beats[-17:])
+    timed = (spans > 0) & (spans_s > 0)
+    return float(np.median(spans_s[timed] / spans[timed])) if timed.any() else 0.5
+
+
+def _written_beats(line: Notes, quarters: Beats) -> Beats:
+    """Files give no reliable bar lines, so try plain and dotted beats from every upbeat."""
+    quarter_s = period_s(line, quarters)
+    octaves = np.clip(
+        0,
+        np.ceil(np.log2(_SHORTEST_BEAT_S / quarter_s)),
+        np.floor(np.log2(_LONGEST_BEAT_S / quarter_s)),
+    )
+    plain = quarters / 2**octaves
+    readings = [(plain - upbeat) / beat for beat in (1, 1.5) for upbeat in np.arange(0, beat, 0.25)]
+    return min(readings, key=_awkwardness)
+
+
+def _awkwardness(beats: Beats) -> float:
+    """Beats that pass under a syncopation, less a little for notes that start beats and last."""
+    on_beat = np.abs(beats - np.round(beats))[:-1] < 0.02
+    crosses_beat = np.floor(beats[1:] - 0.02) > np.floor(beats[:-1] + 0.02)
+    covered = np.minimum(np.diff(beats), 1)[on_beat].sum()
+    return float((np.sum(crosses_beat & ~on_beat) - 0.1 * covered) / (np.ptp(beats) + 1))
+
+
+def _heard_beats(performance: Performance, line: Notes) -> Beats:
+    """Count along with the live pulse tracker."""
+    framer, messages = Framer(), performance.messages()
+    onsets_s = line["onset_s"].tolist()
+    heard = np.searchsorted(messages["time_s"], onsets_s, "right").tolist()
+    beats = np.zeros(len(line))
+    for note, onset_s in enumerate(onsets_s):
+        for _ in framer.hear(messages[heard[note - 1] if note else 0 : heard[note]], onset_s):
+            pass
+        pulse = framer.pulse
+        place = (onset_s - pulse.beat_s) / pulse.period_s
+        if note:
+            expected = beats[note - 1] + (onset_s - onsets_s[note - 1]) / pulse.period_s
+            place = max(place + round(expected - place), beats[note - 1])
+        beats[note] = place
+    return beats
