@@ -1,9 +1,11 @@
 """Where networks are trained: on this machine's cores, or on a Dask cluster."""
 
+import logging
 import os
 import pickle
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
+from importlib.util import find_spec
 from multiprocessing.pool import ThreadPool
 from typing import Any, Protocol, TypeVar
 
@@ -43,11 +45,16 @@ def _threads(count: int) -> Iterator[Workers]:
 def _cluster(address: str) -> Iterator[Workers]:
     try:
         from distributed import Client
+        from distributed.comm.addressing import get_address_host_port
     except ImportError:
         raise SidemanError(
             "--cluster needs Dask; install Sideman with its `cluster` extra."
         ) from None
+    logging.getLogger("distributed.client").setLevel(
+        logging.CRITICAL
+    )  # its failures are raised too
     try:
+        get_address_host_port(address)  # a client left half made by a bad one fails again at exit
         client = Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise SidemanError(
@@ -58,6 +65,8 @@ def _cluster(address: str) -> Iterator[Workers]:
             client.wait_for_workers(1, timeout=_CONNECT_TIMEOUT_S)
         except TimeoutError:
             raise SidemanError(f"The Dask cluster at {address} has no workers.") from None
+        if not all(client.run(lambda: find_spec("sideman") is not None).values()):
+            raise SidemanError(f"Install Sideman on every worker of the Dask cluster at {address}.")
         yield _DaskWorkers(client, address)
 
 
@@ -78,9 +87,13 @@ class _DaskWorkers:
                 # It holds the music, so it is sent once. As a task, unlike scattered data, it can
                 # be made again when the only worker that held it dies.
                 self._function = function
-                self._sent_function = self._client.submit(pickle.loads, pickle.dumps(function))
+                self._sent_function = self._client.submit(
+                    pickle.loads, pickle.dumps(function), pure=False
+                )
             pickled = [pickle.dumps(item) for item in items]
-            for future in self._client.map(_apply, pickled, function=self._sent_function):
+            for future in self._client.map(
+                _apply, pickled, pure=False, function=self._sent_function
+            ):
                 yield future.result()
         except (OSError, FutureCancelledError, KilledWorker) as error:
             raise SidemanError(

@@ -89,3 +89,8 @@ def test_an_unreachable_cluster_is_refused(folder, tmp_path):
         address = f"tcp://127.0.0.1:{unanswered.getsockname()[1]}"
         arguments = ("--cluster", address, "--checkpoints", tmp_path)
         assert address in refusal("reproduce", "key", folder, *arguments)
+
+
+def test_a_cluster_address_with_no_port_is_refused(folder, tmp_path):
+    arguments = ("--cluster", "127.0.0.1", "--checkpoints", tmp_path)
+    assert "HOST:PORT" in refusal("reproduce", "key", folder, *arguments)
