@@ -6,18 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-NOTE_OFF = 0x80
-NOTE_ON = 0x90
-CONTROL_CHANGE = 0xB0
-PROGRAM_CHANGE = 0xC0
-
-DAMPER = 64
-SOSTENUTO = 66
-ALL_SOUND_OFF = 120
-RESET_CONTROLLERS = 121
-ALL_NOTES_OFF = 123
-
-DRUM_CHANNEL = 9  # General MIDI's channel 10
+from sideman.models.midi import DRUM_CHANNEL, NOTE_OFF, NOTE_ON
 
 NOTE = np.dtype(
     [("onset_s", "f8"), ("release_s", "f8"), ("pitch", "i2"), ("velocity", "i2"), ("part", "i2")],

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -32,25 +33,41 @@ class KeyReading(NamedTuple):
         return [(KEYS[index], float(self.probabilities[index])) for index in others[:3]]
 
 
+class KeyStretch(NamedTuple):
+    start_s: float
+    end_s: float
+    key: Key | None
+    confidence: float  # averaged over its time
+
+
 @dataclass(frozen=True)
 class KeyTimeline:
     readings: Sequence[KeyReading]  # each stands until the next
     end_s: float
 
     @property
-    def changes(self) -> list[KeyReading]:
-        """The readings that name another key than the one before."""
-        before = [None, *(reading.key for reading in self.readings)]
-        return [new for old, new in zip(before, self.readings, strict=False) if new.key != old]
+    def stretches(self) -> list[KeyStretch]:
+        """The timeline cut wherever the key changes."""
+        times_s = [*(reading.time_s for reading in self.readings), self.end_s]
+        spans = zip(self.readings, times_s[1:], strict=True)
+        stretches = []
+        for key, run in groupby(spans, lambda span: span[0].key):
+            readings, ends_s = zip(*run, strict=True)
+            start_s, end_s = readings[0].time_s, ends_s[-1]
+            sureness = sum(
+                reading.confidence * (until_s - reading.time_s)
+                for reading, until_s in zip(readings, ends_s, strict=True)
+            )
+            stretches.append(KeyStretch(start_s, end_s, key, sureness / (end_s - start_s)))
+        return stretches
 
     @property
     def main_key(self) -> Key | None:
-        """The key that stood longest, with unsure moments counting for little."""
-        times_s = [*(reading.time_s for reading in self.readings), self.end_s]
+        """The key that stood longest, with unsure stretches counting for little."""
         support: dict[Key, float] = defaultdict(float)
-        for reading, until_s in zip(self.readings, times_s[1:], strict=True):
-            if reading.key:
-                support[reading.key] += reading.confidence**2 * (until_s - reading.time_s)
+        for start_s, end_s, key, confidence in self.stretches:
+            if key:
+                support[key] += confidence**2 * (end_s - start_s)
         return max(support, key=support.__getitem__, default=None)
 
     def key_indices_at(self, times_s: NDArray[np.float64]) -> NDArray[np.int64]:

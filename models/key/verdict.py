@@ -11,21 +11,18 @@ from sideman.models.key.reading import NO_KEY
 
 # Chosen on validation pieces.
 _FEWEST_TONES = 2
-_FIRST_CONFIDENCE = 0.25
-_PATIENCE = 1.0  # a rival's lead in probability, summed over frames, that unseats the named key
+_FIRST_CONFIDENCE = 0.2
+_LEAD_TO_UNSEAT = 0.4  # in probability; waiting for a lead to last only made modulations late
 
 _CHOSEN_ODDS = 50.0  # in favour of a key that the player has set, until the music overturns it
 
-VERDICT = np.dtype(
-    [("key", "i8"), ("chosen_key", "i8"), ("doubt", "f8"), ("tones_heard", "u1", 12)], align=True
-)
+VERDICT = np.dtype([("key", "i8"), ("chosen_key", "i8"), ("tones_heard", "u1", 12)], align=True)
 Verdict: TypeAlias = Any  # a VERDICT record
 
 
 @kernel
 def reopen(verdict: Verdict, chosen_key: int) -> None:
     verdict.key = verdict.chosen_key = chosen_key
-    verdict.doubt = 0.0
     verdict.tones_heard[:] = 0
 
 
@@ -42,9 +39,5 @@ def weigh(verdict: Verdict, frame: Any, probabilities: NDArray[np.float64]) -> N
         has_heard_enough = verdict.tones_heard.sum() >= _FEWEST_TONES
         if has_heard_enough and probabilities[favourite] >= _FIRST_CONFIDENCE:
             verdict.key = favourite
-    elif favourite == verdict.key:
-        verdict.doubt /= 2
-    else:
-        verdict.doubt += probabilities[favourite] - probabilities[verdict.key]
-        if verdict.doubt >= _PATIENCE:
-            verdict.key, verdict.chosen_key, verdict.doubt = favourite, NO_KEY, 0.0
+    elif probabilities[favourite] - probabilities[verdict.key] >= _LEAD_TO_UNSEAT:
+        verdict.key, verdict.chosen_key = favourite, NO_KEY

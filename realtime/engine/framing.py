@@ -9,7 +9,8 @@ import numpy as np
 from sideman.models.jit import kernel
 from sideman.models.key import frames as inputs
 from sideman.models.key.frames import FRAME, FRAME_SIZE, Frames
-from sideman.models.performance import CONTROL_CHANGE, DRUM_CHANNEL, NOTE_OFF, NOTE_ON, Messages
+from sideman.models.midi import CONTROL_CHANGE, DRUM_CHANNEL, NOTE_OFF, NOTE_ON
+from sideman.models.performance import Messages
 from sideman.realtime.engine.keyboard import (
     KEYBOARD,
     Keyboard,
@@ -28,7 +29,7 @@ from sideman.realtime.engine.pulse import (
     start_pulse,
 )
 
-NEW_SONG_SILENCE_S = 12.0
+NEW_SONG_SILENCE_S = 8.0
 
 _LEAD = 0.2  # of an eighth: a frame opens early, so that a rushed note lands in its own frame
 _RESTS_FRAMED = 3  # then frames stop, so that a pause neither wears the key away nor costs time

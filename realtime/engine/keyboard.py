@@ -6,16 +6,16 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from sideman.models.jit import kernel
-from sideman.models.performance import (
+from sideman.models.midi import (
     ALL_NOTES_OFF,
     ALL_SOUND_OFF,
     DAMPER,
+    PEDAL_DOWN,
     RESET_CONTROLLERS,
     SOSTENUTO,
 )
 
 MAX_VOICES = 48  # past this, the oldest note gives way
-PEDAL_DOWN = 64
 
 _HELD_FADE_S = 4.0
 _PEDALLED_FADE_S = 1.0  # quick enough that a pedal left down does not smear one chord into the next

@@ -8,14 +8,8 @@ from sideman.models.key.network import Network
 from sideman.models.key.reading import NO_KEY, KeyReading, KeyTimeline
 from sideman.models.key.tracker import KeyTracker
 from sideman.models.keys import KEYS, Key
-from sideman.models.performance import (
-    ALL_NOTES_OFF,
-    CONTROL_CHANGE,
-    MESSAGE,
-    RESET_CONTROLLERS,
-    Messages,
-    Performance,
-)
+from sideman.models.midi import ALL_NOTES_OFF, CONTROL_CHANGE, RESET_CONTROLLERS
+from sideman.models.performance import MESSAGE, Messages, Performance
 from sideman.realtime.engine.framing import Framer
 from sideman.realtime.engine.pulse import Pulse
 

@@ -1,0 +1,61 @@
+"""`sideman key`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sideman.models.errors import SidemanError
+from sideman.tools.console import JsonFlag, print_json
+from sideman.tools.key.options import ModelOption
+
+if TYPE_CHECKING:
+    from sideman.models.key.reading import KeyTimeline
+
+
+def key(
+    paths: Annotated[list[Path], typer.Argument(metavar="FILE...", help="MIDI files or folders.")],
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="PICTURE", help="Draw one file's timeline over its piano roll."),
+    ] = None,
+    model: ModelOption = None,
+    json: JsonFlag = False,
+) -> None:
+    """Name each file's main key, and the keys that the live server would publish for it."""
+    from sideman.realtime.engine.listener import track_key
+    from sideman.realtime.midi_file import read_performance
+    from sideman.tools.corpus import find_midi_files, read_each
+    from sideman.trained.key_network import key_network
+
+    files, network = find_midi_files(paths), key_network(model)
+    if plot and len(files) > 1:
+        raise SidemanError(f"--plot draws one file, but {len(files)} were given.")
+    for path, performance in read_each(files, read_performance, "Listening", strict=True):
+        timeline = track_key(performance, network)
+        if plot:
+            from sideman.tools.key.plot import plot_timeline
+
+            plot_timeline(plot, path.name, performance, timeline)
+        (_print_as_json if json else _print_as_text)(typer.format_filename(path), timeline)
+
+
+def _print_as_json(name: str, timeline: "KeyTimeline") -> None:
+    readings = [
+        {
+            "time": round(reading.time_s, 3),
+            "key": reading.key and str(reading.key),
+            "confidence": round(reading.confidence, 3),
+        }
+        for reading in timeline.readings
+    ]
+    main_key = timeline.main_key
+    print_json({"file": name, "key": main_key and str(main_key), "timeline": readings})
+
+
+def _print_as_text(name: str, timeline: "KeyTimeline") -> None:
+    print(f"{name}: {timeline.main_key or 'no key'}")
+    for stretch in timeline.stretches:
+        minutes, seconds = divmod(round(stretch.start_s, 1), 60)
+        named = f"{stretch.key!s:<9} {stretch.confidence:4.0%}" if stretch.key else "no key yet"
+        print(f"  {minutes:3.0f}:{seconds:04.1f}  {named}")

@@ -1,0 +1,1 @@
+"""Generated, model-labelled music, for the textures and genres that no corpus covers."""
