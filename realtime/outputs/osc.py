@@ -5,8 +5,6 @@ import contextlib
 import socket
 from functools import partial
 
-from pythonosc.osc_message_builder import build_msg
-
 from sideman.models.errors import SidemanError
 from sideman.realtime.outputs.addresses import listen, parse_address
 from sideman.realtime.outputs.feed import Feed
@@ -17,7 +15,7 @@ from sideman.realtime.outputs.osc_messages import (
     own_messages,
     wanted_messages,
 )
-from sideman.realtime.outputs.osc_packets import read_message, split_packet
+from sideman.realtime.outputs.osc_packets import read_message, split_packet, write_message
 from sideman.realtime.outputs.settings import OscMessage, OscSettings
 
 LOOK_UP_RETRY_S = 5.0
@@ -59,7 +57,7 @@ class Osc:
                 for receiver, wanted in receivers.items():
                     messages = wanted_messages(event, wanted) if wanted else own_messages(event)
                     for address, arguments in messages:
-                        receiver.send(build_msg(address, list(arguments)).dgram)
+                        receiver.send(write_message(address, arguments))
 
 
 def _receiver_address(text: str) -> tuple[str, int]:

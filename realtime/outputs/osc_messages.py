@@ -49,8 +49,11 @@ def own_messages(event: Event) -> Iterator[Message]:
         case Answered():
             yield "/sideman/answer", (event.number, len(event.notes), event.key or "", event.style)
             for note in event.notes:
-                delay_s = note.time_s - event.time_s
-                yield "/sideman/answer/note", (note.pitch, note.velocity, delay_s, note.duration_s)
+                delay_s = float(note.time_s - event.time_s)
+                yield (
+                    "/sideman/answer/note",
+                    (note.pitch, note.velocity, delay_s, float(note.duration_s)),
+                )
         case AnswerEnded():
             yield "/sideman/answer_end", (event.number, int(event.interrupted))
         case Warned():

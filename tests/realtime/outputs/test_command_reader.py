@@ -70,6 +70,12 @@ def test_osc_messages(packet, command):
     assert read_message(packet) == command
 
 
+def test_an_unknown_osc_type_is_refused_and_not_logged(caplog):
+    with pytest.raises(SidemanError, match="must be numbers"):
+        read_message(osc("/sideman/note", 1, 60).replace(b",ii", b",ci"))
+    assert caplog.text == ""
+
+
 def test_nested_bundles_give_their_messages_in_order():
     first, second = osc("/sideman/note", 60), osc("/sideman/cue")
     assert list(split_packet(bundle(bundle(first), second))) == [first, second]

@@ -24,11 +24,13 @@ export function attachCircle(server) {
     locked = isLocked ? key : null;
     wedges.forEach((group, index) => {
       // The root lets unlikely neighbours glimmer, while the hopeless stay dark.
-      const light = key === null ? 0 : Math.max(1.1 * Math.sqrt(probabilities[index]) - 0.1, 0);
+      const light = key === null ? 0 : Math.max(1.1 * probabilities[index] ** 0.4 - 0.1, 0);
       group.style.setProperty("--light", light.toFixed(3));
       group.classList.toggle("bright", light > 0.55);
       group.classList.toggle("current", group.dataset.key === key);
     });
+    // Drawn last, so that no neighbour covers its outline and glow.
+    byId("circle").append(...wedges.filter((group) => group.matches(".current:not(:last-child)")));
   });
 }
 

@@ -17,8 +17,7 @@ export function attachReading(server) {
   server.on("key", (event) => {
     if (event.key !== shown) showKey(event);
     const major = event.major_probability;
-    byId("key").classList.toggle("locked", event.locked);
-    byId("confidence").textContent = percent(event.confidence);
+    byId("confidence").textContent = event.locked ? "Locked" : percent(event.confidence);
     byId("confidence-bar").style.setProperty("--share", event.confidence);
     byId("leaning").textContent = major < 0.5 ? `${percent(1 - major)} minor` : `${percent(major)} major`;
     byId("leaning-bar").style.setProperty("--share", major);

@@ -34,7 +34,7 @@ export class Roll {
     const { clientWidth: width, clientHeight: height } = this.#canvas;
     this.#clear(width, height);
     const now_s = now();
-    const pixelsPerSecond = Math.max(width / 18, 34);
+    const pixelsPerSecond = Math.max(width / 16, 34);
     const x = (time_s) => width * PRESENT + (time_s - now_s) * pixelsPerSecond;
     const visible = notes.filter((note) => x(note.end_s) > 0);
     const changes = this.#changes.filter(({ key, time_s }) => key && x(time_s) > -40);
@@ -90,7 +90,7 @@ export class Roll {
     const left = x(start_s);
     const right = x(end_s === Infinity ? now_s : end_s);
     const isSounding = start_s <= now_s && now_s < end_s;
-    const thickness = Math.max(row - 1, 4);
+    const thickness = Math.max(row - 1, Math.min(1.5 * row, 6));
     const pen = this.#fill(part, start_s > now_s ? 0.2 : isSounding ? 1 : 0.5 + velocity / 254);
     pen.shadowBlur = isSounding ? 16 * devicePixelRatio : 0;
     pen.beginPath();

@@ -1,0 +1,132 @@
+"""Sideman for other Python programs. A mistake in a file or setting raises `SidemanError`."""
+
+import os
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sideman.models.errors import SidemanError
+from sideman.models.key.reading import KeyReading, KeyTimeline
+from sideman.models.keys import Key
+from sideman.models.melody.cue import Controls
+from sideman.models.melody.improviser import Improviser
+from sideman.models.performance import NOTE, Performance
+from sideman.realtime import midi_file
+from sideman.realtime.engine import commands, events, listener
+from sideman.realtime.engine.reply import reply_to
+from sideman.realtime.outputs.command_reader import checked
+from sideman.realtime.outputs.feed import EventQueue, Feed, Output
+from sideman.realtime.outputs.settings import WebSettings
+from sideman.realtime.server import Server
+from sideman.realtime.settings import Settings
+from sideman.realtime.smf.track import MAX_HOURS
+from sideman.realtime.toml_file import convert_table
+from sideman.trained.catalogue import DEFAULT_STYLE, load_style
+from sideman.trained.key_network import key_network
+
+__all__ = [
+    "NOTE",
+    "Controls",
+    "Feed",
+    "Key",
+    "KeyReading",
+    "KeyTimeline",
+    "Output",
+    "Performance",
+    "Sideman",
+    "SidemanError",
+    "answer",
+    "commands",
+    "events",
+    "key_listener",
+    "read_performance",
+    "serve",
+    "track_key",
+    "write_performance",
+]
+
+File = str | os.PathLike[str]
+Music = Performance | File
+
+_USUAL_CONTROLS = Controls()
+
+
+def read_performance(file: File) -> Performance:
+    return midi_file.read_performance(Path(file))
+
+
+def write_performance(file: File, performance: Performance) -> None:
+    midi_file.write_performance(Path(file), _performance(performance))
+
+
+def track_key(music: Music) -> KeyTimeline:
+    """What the live server would publish for a whole performance."""
+    return listener.track_key(_performance(music), key_network())
+
+
+def key_listener() -> listener.Listener:
+    """A tracker to be given MIDI messages one by one."""
+    return listener.Listener(key_network())
+
+
+def answer(
+    music: Music, style: str = DEFAULT_STYLE, seed: int = 0, controls: Controls = _USUAL_CONTROLS
+) -> Performance:
+    """One continuation of `music`, in a style given by its name or file."""
+    improviser = Improviser(load_style(style), seed)
+    return reply_to(_performance(music), improviser, key_network(), controls)
+
+
+class Sideman(EventQueue):
+    """A server, as `serve` gives it. Iterating gives its events, from `ready` on."""
+
+    def __init__(self, settings: Settings, outputs: Mapping[str, Output]) -> None:
+        super().__init__()
+        self.server = Server(settings, outputs={**outputs, "Python": self})
+
+    def send(self, command: commands.Command) -> None:
+        """From any thread. What cannot be done is told as a warning."""
+        self.server.submit(checked(command))
+
+    def play(self, music: Music) -> None:
+        """Perform it in the player's place, starting now."""
+        self.server.play(_performance(music))
+
+    async def run(self, feed: Feed) -> None:
+        """As an output: passes events over to the caller's loop."""
+        async for event in feed:
+            self.put(event)
+        self.end()
+
+
+@asynccontextmanager
+async def serve(
+    outputs: Mapping[str, Output] | None = None, **settings: Any
+) -> AsyncIterator[Sideman]:
+    """Run the server on the present loop. Each keyword is a setting or section of the config.
+
+    The player's own config is not read, and there is no page unless `web` is given.
+    """
+    defaults = Settings(web=WebSettings(enabled="web" in settings, open_browser=False))
+    sideman = Sideman(convert_table(settings, Settings, "serve", over=defaults), outputs or {})
+    async with sideman.server:
+        yield sideman
+
+
+def _performance(music: Music) -> Performance:
+    if not isinstance(music, Performance):
+        return read_performance(music)
+    notes = music.notes
+    # The kernels index by pitch, unchecked.
+    in_range = [(notes[field] >= 0) & (notes[field] < 128) for field in ("pitch", "velocity")]
+    in_time = (notes["onset_s"] >= 0) & (notes["onset_s"] <= notes["release_s"])
+    if not np.all([*in_range, in_time, notes["release_s"] <= MAX_HOURS * 3600]):
+        raise SidemanError(
+            "A note needs a pitch and velocity from 0 to 127,"
+            f" and 0 <= onset_s <= release_s <= {MAX_HOURS} hours."
+        )
+    return replace(music, notes=notes[np.argsort(notes["onset_s"], kind="stable")].astype(NOTE))
