@@ -1,5 +1,6 @@
 """One JSON event a line on stdout, and one JSON command a line from a pipe on stdin."""
 
+import codecs
 import contextlib
 import os
 import threading
@@ -34,7 +35,9 @@ class JsonLines:
         with contextlib.suppress(OSError), open(self._commands_fd, "rb", closefd=False) as lines:
             while line := _read_line(lines):
                 if not line.isspace():
-                    gate.admit(partial(read_json, line.removesuffix(b"\n")))
+                    gate.admit(
+                        partial(read_json, line.removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n"))
+                    )
         gate.release_all()
 
 
@@ -46,7 +49,7 @@ def write_line(fd: int, value: object) -> None:
 
 def _read_line(lines: BinaryIO) -> bytes:
     """Of an oversized line, only enough to refuse it."""
-    line = part = lines.readline(MAX_MESSAGE_BYTES + 1)
+    line = part = lines.readline(2 * MAX_MESSAGE_BYTES)
     while part and not part.endswith(b"\n"):
         part = lines.readline(MAX_MESSAGE_BYTES)
     return line

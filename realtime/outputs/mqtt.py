@@ -2,9 +2,12 @@
 
 import asyncio
 import contextlib
+import logging
+import math
 import re
 import secrets
 import socket
+import time
 from functools import partial
 
 import aiomqtt
@@ -23,6 +26,11 @@ FIRST_RETRY_S = 0.25
 LONGEST_RETRY_S = 5.0
 KEEPALIVE_S = 5  # a frozen broker is given up after twice this
 PATIENCE_S = 5.0
+STEADY_S = 2.0  # a broker that drops the connection sooner, as for a forbidden topic, is not back
+
+# paho logs each lost connection to stderr, when the player has already been warned.
+_LOGGER = logging.getLogger(__name__)
+_LOGGER.addHandler(logging.NullHandler())
 
 _OFFLINE = b'{"type":"status","online":false}'
 # No wildcards, control characters or empty levels; topics that begin with $ are the broker's.
@@ -48,7 +56,7 @@ class Mqtt:
             self._serving = serving(self.broker.embedded)
         # Kept across reconnections, so that the broker retires the old session and its will.
         self._identifier = f"sideman{secrets.token_hex(6)}"
-        self._failures = 0  # since the last connection
+        self._failures = 0  # since the last steady connection
 
     async def run(self, feed: Feed) -> None:
         async with self._serving:
@@ -59,11 +67,11 @@ class Mqtt:
 
     async def _connect_and_publish(self, feed: Feed) -> bool:
         """Whether the feed ended, rather than the connection."""
-        ended = False
+        ended, connected_s = False, math.inf
         try:
             async with self._client() as client, asyncio.TaskGroup() as tasks:
                 await self._subscribe(client)
-                self._failures = 0
+                connected_s = time.monotonic()
                 commands = tasks.create_task(self._take_commands(client, feed))
                 await self._publish_state(client, feed)
                 async for event in feed:
@@ -73,6 +81,8 @@ class Mqtt:
                 # A clean disconnection discards the will.
                 await client.publish(f"{self._base}/status", _OFFLINE, qos=1, retain=True)
         except* aiomqtt.MqttError as errors:
+            if time.monotonic() - connected_s >= STEADY_S:
+                self._failures = 0
             if not self._failures:
                 cause = errors.exceptions[0]
                 feed.warn(f"No MQTT broker at {self.broker.url} ({cause}); still trying.")
@@ -86,6 +96,7 @@ class Mqtt:
             username=self.broker.username,
             password=self.broker.password,
             tls_context=self.broker.tls,
+            logger=_LOGGER,
             identifier=self._identifier,
             will=aiomqtt.Will(f"{self._base}/status", _OFFLINE, qos=1, retain=True),
             keepalive=KEEPALIVE_S,

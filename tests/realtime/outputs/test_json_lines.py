@@ -16,7 +16,9 @@ def test_events_go_out_and_commands_come_in_a_line_each():
         assert printed[-1]["key"] == "Bb major"
 
         with os.fdopen(commands_write, "wb") as commands:
-            commands.write(b'{"type": "cue"}\r\n\n' + b"x" * 100_000 + b'\n{"type": "stop"}')
+            commands.write(
+                b'\xef\xbb\xbf{"type": "cue"}\r\n\n' + b"x" * 100_000 + b'\n{"type": "stop"}'
+            )
         assert [station.command(), station.command()] == [Cue(), Stop()]
         assert station.warning("4096 bytes at most")
     assert len(station.warnings) == 1

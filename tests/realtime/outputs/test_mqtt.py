@@ -69,7 +69,10 @@ def test_a_retained_command_is_ignored(broker, station, running):
     assert started.command() == Stop()
 
 
-def test_a_broker_that_is_absent_and_then_restarted_gets_the_latest_state(broker, station, running):
+def test_a_broker_that_is_absent_and_then_restarted_gets_the_latest_state(
+    broker, station, running, monkeypatch
+):
+    monkeypatch.setattr(mqtt, "STEADY_S", 0)
     broker.stop()
     started = station(url=broker.url)
     assert started.warning(f"No MQTT broker at {broker.url}")

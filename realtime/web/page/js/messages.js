@@ -17,8 +17,8 @@ export function attachMessages(server) {
     const line = element("p", { className: type }, message);
     log.append(line);
     if (log.children.length > MOST_SHOWN) log.firstElementChild.remove();
-    log.hidePopover(); // shown afresh, it rises above the set-up drawer
-    log.showPopover();
+    log.togglePopover(false); // shown afresh, it rises above the set-up drawer
+    log.togglePopover(true);
     setTimeout(() => line.remove(), SHOWN_MS);
   }
 
