@@ -15,17 +15,12 @@ from sideman.models.key.network import Network
 from sideman.models.key.reading import NO_KEY
 from sideman.models.key.verdict import VERDICT, Verdict, reopen, weigh
 from sideman.models.keys import Key
-from sideman.models.model_file import damaged, read_model
 
 MODES = 2  # each rotation scores "major on this tonic" and "minor on this tonic"
 
 
 def load_network(path: Path) -> Network:
-    _, arrays = read_model(path, "key")
-    try:
-        network = Network.from_arrays(arrays)
-    except ValueError as error:
-        raise damaged(path, error) from error
+    network = Network.load(path)
     if (network.topology.inputs, network.topology.outputs) != (FRAME_SIZE, MODES):
         raise SidemanError(f"{path} cannot track keys; make a network with `sideman train key`.")
     return network
