@@ -28,7 +28,7 @@ from sideman.realtime.midi.sender import Sender
 from sideman.realtime.midi.systems import first_running
 
 _RETRY_S = 0.5
-_HUNG_S = 4.0
+_HUNG_S = 12.0  # JACK itself stalls for up to five seconds when one of its clients is killed
 _REAL_TIME_PRIORITY = 5  # the lowest that JACK gives its clients, so audio always comes first
 
 

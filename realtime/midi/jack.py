@@ -31,6 +31,7 @@ class _Patcher:
         if not self.client:
             raise rtmidi.SystemError("JACK is not running")
         self.is_alive = True
+        self.plugs = 0
         self._on_shutdown = _OnShutdown(lambda _: setattr(self, "is_alive", False))
         jack.jack_on_shutdown(self.client, self._on_shutdown, None)
 
@@ -58,6 +59,7 @@ class JackPlug(Plug):
         super().__init__(api, client, virtual=False, hear=hear)
         self._own.open_virtual_port(_PORT)  # `virtual` cannot hide it: JACK shows every port
         self._is_virtual = True
+        self._patcher.plugs += 1
 
     @property
     def is_alive(self) -> bool:
@@ -76,6 +78,13 @@ class JackPlug(Plug):
 
     def disconnect(self, name: str) -> None:
         self._patcher.jack.jack_disconnect(self._patcher.client, *self._ends(name))
+
+    def close(self) -> None:
+        super().close()
+        self._patcher.plugs -= 1
+        if not self._patcher.plugs:
+            self._patcher.is_alive = False
+            self._patcher.jack.jack_client_close(self._patcher.client)
 
     def _ends(self, name: str) -> tuple[bytes, bytes]:
         own, other = self._name.encode(), name.encode()

@@ -23,11 +23,11 @@ def find_port(asked: str, available: Sequence[str]) -> str | None:
     if asked in available:
         return asked
     bare = without_numbers(asked)
-    # A number is matched whole: `Port 1` is never `Port 10`.
-    part = re.compile(rf"(?!(?<=\d)\d){re.escape(bare)}(?!(?<=\d)\d)", re.IGNORECASE)
-    found = [name for name in available if without_numbers(name) == bare] or [
-        name for name in available if part.search(without_numbers(name))
-    ]
+    found = (
+        [name for name in available if without_numbers(name) == bare]
+        or [name for name in available if _holds(without_numbers(name), bare)]
+        or [name for name in available if name.endswith(f" {asked}")]  # ALSA's address, `20:0`
+    )
     if len(found) > 1:
         raise SidemanError(f"More than one MIDI port fits {asked!r}; choose from {listed(found)}.")
     return found[0] if found else None
@@ -55,6 +55,13 @@ def choose_output(available: Sequence[str], inputs: Iterable[str]) -> str | None
 
 def listed(names: Iterable[str]) -> str:
     return ", ".join(map(repr, names))
+
+
+def _holds(name: str, part: str) -> bool:
+    """A number is matched whole: `Port 1` is no part of `Port 10`."""
+    between_digits = r"(?<=\d)\d"
+    pattern = f"(?!{between_digits}){re.escape(part)}(?!{between_digits})"
+    return re.search(pattern, name, re.IGNORECASE) is not None
 
 
 def _device(name: str) -> str:

@@ -7,9 +7,11 @@ what "NAME In" hears, is printed as `["played" or "heard", time, bytes]`.
 import json
 import os
 import queue
+import signal
 import sys
 import threading
 import time
+from contextlib import suppress
 
 import rtmidi
 
@@ -17,6 +19,7 @@ import rtmidi
 def main(name: str, echo_delay_s: float | None) -> None:
     log: queue.SimpleQueue[object] = queue.SimpleQueue()
     to_play: queue.SimpleQueue[tuple[float, list[int]]] = queue.SimpleQueue()
+    sending = threading.Lock()
     out = rtmidi.MidiOut(rtmidi.API_UNIX_JACK, f"{name} Out")
     into = rtmidi.MidiIn(rtmidi.API_UNIX_JACK, f"{name} In")
 
@@ -34,7 +37,8 @@ def main(name: str, echo_delay_s: float | None) -> None:
             if (wait_s := time_s - time.perf_counter()) > 0:
                 time.sleep(wait_s)
             played_s = time.perf_counter()
-            out.send_message(message)
+            with sending:
+                out.send_message(message)
             log.put(("played", played_s, message))
 
     def tell() -> None:
@@ -48,10 +52,18 @@ def main(name: str, echo_delay_s: float | None) -> None:
     log.put(("ready", 0.0, ()))
     for work in (play, tell):
         threading.Thread(target=work, daemon=True).start()
-    for line in sys.stdin:
-        for time_s, message in json.loads(line):
-            to_play.put((time_s, message))
-    os._exit(0)  # closing the ports of a JACK that has gone would crash
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        for line in sys.stdin:
+            for time_s, message in json.loads(line):
+                to_play.put((time_s, message))
+    # A client that merely vanishes stalls JACK, and one that leaves in a callback may deadlock.
+    into.cancel_callback()
+    time.sleep(0.01)
+    into.delete()
+    with sending:
+        out.delete()
+        os._exit(0)
 
 
 if __name__ == "__main__":

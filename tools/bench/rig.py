@@ -15,14 +15,15 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import IO, Any, Self, TypeVar
 
 from sideman.models.midi import NOTE_OFF, NOTE_ON, Message
 
 Found = TypeVar("Found")
 
-PATIENCE_S = 30.0
+PATIENCE_S = 20.0
 _COMPILING_S = 240.0
+_JACK_NAMES = 5
 
 
 def eventually(find: Callable[[], Found | None], patience_s: float = PATIENCE_S) -> Found:
@@ -70,7 +71,7 @@ class Jack(Process):
 
     def __init__(self, period_frames: int = 256) -> None:
         self._period_frames = period_frames
-        self.name = f"sideman-{os.getpid()}-{id(self) % 10**6}"
+        self.name, self._claim = eventually(_claim_jack_name)
         self.environment = {
             "JACK_DEFAULT_SERVER": self.name,
             "JACK_NO_AUDIO_RESERVATION": "1",
@@ -79,15 +80,39 @@ class Jack(Process):
         self.start()
 
     def start(self) -> None:
-        # Without -S, bursts of events are lost and repeated.
-        command = f"jackd -n {self.name} -r -S -d dummy -r 48000 -p {self._period_frames}"
-        self.process = _quietly(command.split(), self.environment)
-        eventually(lambda: _quietly(["jack_lsp"], self.environment).wait() == 0)
+        # Without -S, bursts of events are lost and repeated. With it, a client that is killed
+        # stalls the rest for ten times the timeout.
+        command = f"jackd -n {self.name} -r -S -t 100 -d dummy -r 48000 -p {self._period_frames}"
+        # jackd's shutdown is cut short by SIGPIPE if a client has just gone; Python ignores it.
+        self.process = _quietly(command.split(), self.environment, restore_signals=False)
+        eventually(self._answers)
 
     def __exit__(self, *_: object) -> None:
         self.stop()
         for semaphore in Path("/dev/shm").glob(f"jack_sem.*_{self.name}_*"):
             semaphore.unlink(missing_ok=True)  # left by clients that were killed
+        self._claim.close()
+
+    def _answers(self) -> bool:
+        if self.process.poll() is not None:
+            raise RuntimeError("jackd would not start; it allows eight servers, dead ones included")
+        return _quietly(["jack_lsp"], self.environment).wait() == 0
+
+
+def _claim_jack_name() -> tuple[str, IO[str]] | None:
+    """A server that dies keeps one of JACK's eight places until its name is used again."""
+    import fcntl
+
+    for number in range(_JACK_NAMES):
+        name = f"sideman-{os.getuid()}-{number}"
+        claim = Path(tempfile.gettempdir(), f"{name}.lock").open("w")  # noqa: SIM115
+        try:
+            fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            claim.close()
+        else:
+            return name, claim
+    return None
 
 
 class Broker(Process):
@@ -223,7 +248,16 @@ def hung_notes(messages: Iterable[Message]) -> set[tuple[int, int]]:
 
 
 def _quietly(
-    command: Sequence[str], environment: Mapping[str, str] | None = None
+    command: Sequence[str],
+    environment: Mapping[str, str] | None = None,
+    restore_signals: bool = True,
 ) -> "subprocess.Popen[bytes]":
     nowhere, environment = subprocess.DEVNULL, {**os.environ, **(environment or {})}
-    return subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere, env=environment)
+    return subprocess.Popen(
+        command,
+        stdin=nowhere,
+        stdout=nowhere,
+        stderr=nowhere,
+        env=environment,
+        restore_signals=restore_signals,
+    )
