@@ -15,6 +15,12 @@ logging.getLogger("amqtt").addHandler(logging.NullHandler())
 
 
 class _Broker(Broker):  # type: ignore[misc]
+    async def publish(self, topic: str, payload: bytes, *, retain: bool) -> None:
+        """Straight to the subscribers, which spares each event a trip through a socket."""
+        if retain:
+            await self.retain_message(None, topic, payload, 0)
+        await self.internal_message_broadcast(topic, payload, 0)
+
     async def _publish_retained_messages_for_subscription(
         self, subscription: tuple[str, int], session: Session
     ) -> None:
@@ -29,7 +35,7 @@ class _Broker(Broker):  # type: ignore[misc]
 
 
 @asynccontextmanager
-async def serving(listener: socket.socket) -> AsyncIterator[None]:
+async def serving(listener: socket.socket) -> AsyncIterator[_Broker]:
     broker = _Broker(
         {
             "listeners": {"default": {"type": "external"}},
@@ -40,7 +46,7 @@ async def serving(listener: socket.socket) -> AsyncIterator[None]:
     await broker.start()
     server = await asyncio.start_server(connected, sock=listener)
     try:
-        yield
+        yield broker
     finally:
         server.close()
         await broker.shutdown()

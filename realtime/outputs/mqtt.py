@@ -9,6 +9,7 @@ import secrets
 import socket
 import time
 from functools import partial
+from typing import Protocol
 
 import aiomqtt
 import msgspec
@@ -38,6 +39,10 @@ _LEVEL = r"[^/+#\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]{1,100}"
 _TOPIC = re.compile(rf"(?!\$){_LEVEL}(/{_LEVEL}){{0,9}}")
 
 
+class _Outlet(Protocol):
+    async def publish(self, topic: str, payload: bytes, *, retain: bool) -> None: ...
+
+
 class Mqtt:
     def __init__(self, settings: MqttSettings) -> None:
         if not settings.url:
@@ -49,7 +54,10 @@ class Mqtt:
         prefix = _topic(settings.discovery_prefix, "mqtt.discovery_prefix")
         self._discovery = Discovery(self._base, prefix) if settings.home_assistant else None
         self.broker = Broker.from_settings(settings)
-        self._serving: contextlib.AbstractAsyncContextManager[None] = contextlib.nullcontext()
+        self._serving: contextlib.AbstractAsyncContextManager[_Outlet | None] = (
+            contextlib.nullcontext()
+        )
+        self._embedded: _Outlet | None = None
         if self.broker.embedded is not None:
             from sideman.realtime.outputs.embedded_broker import serving
 
@@ -59,7 +67,7 @@ class Mqtt:
         self._failures = 0  # since the last steady connection
 
     async def run(self, feed: Feed) -> None:
-        async with self._serving:
+        async with self._serving as self._embedded:
             while not await self._connect_and_publish(feed):
                 retry_s = FIRST_RETRY_S * 2 ** min(self._failures - 1, 16)
                 if await _ends_within(feed, min(retry_s, LONGEST_RETRY_S)):
@@ -120,13 +128,14 @@ class Mqtt:
     async def _publish(self, client: aiomqtt.Client, event: Event) -> None:
         if isinstance(event, Ready):
             return  # its link may hold the page's token, and the status says as much
+        outlet: _Outlet = self._embedded or client
         payload = msgspec.json.encode(event)
         if isinstance(event, Status):
             payload = msgspec.json.encode(msgspec.to_builtins(event) | {"online": True})
             for topic, config in self._discovery.due(event) if self._discovery else ():
-                await client.publish(topic, config, retain=True)
+                await outlet.publish(topic, config, retain=True)
         topic = f"{self._base}/{event.__struct_config__.tag}"
-        await client.publish(topic, payload, retain=isinstance(event, STATE_EVENTS))
+        await outlet.publish(topic, payload, retain=isinstance(event, STATE_EVENTS))
 
     async def _take_commands(self, client: aiomqtt.Client, feed: Feed) -> None:
         gate = Gate("MQTT", feed.send, feed.warn)
