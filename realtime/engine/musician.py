@@ -105,7 +105,7 @@ class Musician:
         if kind == midi.NOTE_ON and data2:
             self.partner.press(channel, data1, data2)
         elif kind != midi.CONTROL_CHANGE:
-            self.partner.phrase.release(self.scene.now_s, channel, data1)
+            self.scene.phrase.release(self.scene.now_s, channel, data1)
         self._tell_keys(self._listener.hear(self.scene.now_s, status, data1, data2))
 
     def _hear_clock(self, status: int, data1: int, data2: int) -> None:
@@ -166,10 +166,10 @@ class Musician:
         if new.cue != old.cue:
             partner.restart_trade()
             if old.cue != "pause":
-                partner.phrase.close()  # or a phrase from long ago would be answered at once
+                scene.phrase.close()  # or a phrase from long ago would be answered at once
         if new.mute:
             partner.stop()
-        elif new.loop and not old.loop and not partner.voice.is_answering and not partner.phrase:
+        elif new.loop and not old.loop and not partner.voice.is_answering and not scene.phrase:
             partner.repeat("loop")
 
     def _tell_keys(self, readings: Iterable[KeyReading]) -> None:

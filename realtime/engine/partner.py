@@ -8,7 +8,6 @@ from sideman.realtime.engine import turns
 from sideman.realtime.engine.composer import Composer
 from sideman.realtime.engine.events import CueCause, Cued, Warned
 from sideman.realtime.engine.grid import Grid
-from sideman.realtime.engine.phrase import Phrase
 from sideman.realtime.engine.scene import Scene
 from sideman.realtime.engine.sinks import Sinks
 from sideman.realtime.engine.voice import Line, Voice
@@ -25,7 +24,7 @@ class Partner:
         self._scene, self._sinks = scene, sinks
         self._composer = Composer(improviser)
         self._trade = turns.Trade()
-        self.phrase = Phrase()
+        self._phrase = scene.phrase
         self.voice = Voice(sinks, number)
         self._cause: CueCause = "command"  # of the last answer
         self._was_learned = False  # the last phrase answered
@@ -51,7 +50,7 @@ class Partner:
     def press(self, channel: int, pitch: int, velocity: int) -> None:
         scene, voice, controls = self._scene, self.voice, self._scene.controls
         if pitch < controls.split:
-            self.phrase.press_left(scene.now_s, channel, pitch, velocity)
+            self._phrase.press_left(scene.now_s, channel, pitch, velocity)
             if voice.is_answering and self._cause not in ("repeat", "loop"):
                 beat_s = voice.grid.next_s(scene.now_s + _CHORD_SETTLES_S + scene.notice_s)
                 self._steer_s = min(self._steer_s, beat_s - scene.notice_s)
@@ -62,13 +61,13 @@ class Partner:
         if voice.is_answering and not controls.overlap:
             if self._took_phrase and scene.now_s < voice.start_s:
                 self._unlearn()
-                self.phrase.reopen()
+                self._phrase.reopen()
             self.stop()
-        if self.phrase and scene.now_s - self.phrase.quiet_from_s > _NEW_THOUGHT_S:
-            self.phrase.discard()
-        if not self.phrase and not voice.is_answering:
+        if self._phrase and scene.now_s - self._phrase.quiet_from_s > _NEW_THOUGHT_S:
+            self._phrase.discard()
+        if not self._phrase and not voice.is_answering:
             scene.timekeeper.begin_phrase(scene.now_s, controls)
-        self.phrase.press(scene.now_s, channel, pitch, velocity)
+        self._phrase.press(scene.now_s, channel, pitch, velocity)
         if controls.cue == "bars":
             knows_bars = scene.timekeeper.knows_bars(scene.now_s, controls)
             self._trade.hear_note(scene.now_s, scene.grid(), controls.beats_per_bar, knows_bars)
@@ -91,7 +90,7 @@ class Partner:
     def stand_down(self) -> None:
         """Stop, and do not answer what has been played so far unless asked."""
         self.stop()
-        self.phrase.close()
+        self._phrase.close()
         self._was_learned = False
         self.restart_trade()
 
@@ -103,17 +102,17 @@ class Partner:
             self.voice.follow(self._scene.now_s, self._scene.grid())
 
     def forget_phrase(self) -> None:
-        if self.phrase:
-            self.phrase.discard()
+        if self._phrase:
+            self._phrase.discard()
             return
         self.stop()
         self._unlearn()
-        self.phrase.discard_answered()
+        self._phrase.discard_answered()
         self.voice.line = None
 
     def forget_song(self) -> None:
         self.stand_down()
-        self.phrase.discard_answered()
+        self._phrase.discard_answered()
         self.voice.line = None
         self._composer.improviser.forget_all()
 
@@ -121,8 +120,8 @@ class Partner:
         scene = self._scene
         if scene.controls.cue == "bars":
             return self._trade.end_s(scene.grid(), scene.controls) - scene.notice_s
-        if scene.controls.cue == "pause" and self.phrase:
-            return turns.pause_end_s(self.phrase, scene.grid(), scene.controls)
+        if scene.controls.cue == "pause" and self._phrase:
+            return turns.pause_end_s(self._phrase, scene.grid(), scene.controls)
         return math.inf
 
     def _end_s(self) -> float:
@@ -139,15 +138,15 @@ class Partner:
     def _take_turn(self) -> None:
         scene, controls = self._scene, self._scene.controls
         start_s = scene.now_s + scene.notice_s
-        if len(self.phrase) < turns.FEWEST_NOTES:
-            self.phrase.discard()
+        if len(self._phrase) < turns.FEWEST_NOTES:
+            self._phrase.discard()
             self.restart_trade()
         elif controls.mute:
             self.stand_down()
         elif controls.cue == "bars":
             self._answer("bars", scene.grid().next_s(start_s), turns.traded_beats(controls))
         else:
-            start_s = scene.grid().next_s(start_s) if controls.on_beat else start_s
+            start_s = scene.sure_grid().next_s(start_s) if controls.on_beat else start_s
             self._answer("pause", start_s, controls.length_beats)
 
     def _entry_s(self) -> float:
@@ -167,19 +166,19 @@ class Partner:
             return
         self._play(self._composer.answer(cue, scene.controls, beats), cause, start_s)
         # Only now, with the first note on its way, is there time to learn.
-        if self.phrase:
+        if self._phrase:
             self._took_phrase, self._was_learned = True, scene.controls.remember
-            self.phrase.close()
+            self._phrase.close()
             if scene.controls.remember:
                 self._composer.improviser.learn(cue)
 
     def _cue(self) -> Cue:
         scene, grid = self._scene, self._scene.grid()
-        chord = self.phrase.chord(scene.now_s)
+        chord = self._phrase.chord(scene.now_s)
         if scene.controls.split and not chord:  # it may be ringing on the pedal
             chord = [p for p in scene.listener.sounding_pitches() if p < scene.controls.split]
         self._chord = {pitch % 12 for pitch in chord}
-        notes, key = self.phrase.notes(scene.now_s), scene.listener.reading.key
+        notes, key = self._phrase.notes(scene.now_s), scene.listener.reading.key
         return Cue(notes, key, grid.origin_s, grid.period_s, tuple(chord))
 
     def _play(self, line: Line, cause: CueCause, start_s: float) -> None:

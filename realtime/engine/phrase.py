@@ -35,6 +35,7 @@ class Phrase:
         self._right: dict[tuple[int, int], _Note] = {}  # the keys that are down, oldest first
         self._left: dict[tuple[int, int], _Note] = {}
         self._released_s = -math.inf
+        self.stride_s = 0.0  # the usual time from one note to the next, of late
 
     def __len__(self) -> int:
         return len(self._notes)
@@ -51,18 +52,14 @@ class Phrase:
         newest = next(reversed(self._right.values()))
         return max(self._released_s, newest.onset_s + LONGEST_HOLD_S)
 
-    @property
-    def stride_s(self) -> float:
-        """The usual time from one note to the next, of late."""
-        strides_s = [later - sooner for sooner, later in pairwise(self._onsets_s)]
-        return statistics.median_low(strides_s) if strides_s else 0.0
-
     def press(self, time_s: float, channel: int, pitch: int, velocity: int) -> None:
         self.release(time_s, channel, pitch)
         if not self._notes:
             self._onsets_s.clear()
         if not self._onsets_s or time_s - self._onsets_s[-1] > _CHORD_SPREAD_S:
             self._onsets_s.append(time_s)
+            if len(self._onsets_s) > 2:
+                self.stride_s = statistics.median_low(b - a for a, b in pairwise(self._onsets_s))
         self._right[channel, pitch] = note = _Note(time_s, pitch, velocity)
         self._notes.append(note)
 

@@ -12,10 +12,13 @@ NOTICE_S = 0.02  # between planning a note and its time, which leaves room for a
 _SHORTEST_PAUSE_S = 0.2
 _STRIDES_IN_A_PAUSE = 1.5
 _LONGEST_STRIDE_S = 2.0
+_STRAY_S = 2.0  # after which a note or two are not the start of something slow
 
 
 def pause_end_s(phrase: Phrase, grid: Grid, controls: Controls) -> float:
     """When the silence will have been long enough. The gaps in slow staccato never are."""
+    if len(phrase) < FEWEST_NOTES:
+        return phrase.quiet_from_s + _STRAY_S
     pause_s = max(controls.pause_beats * grid.period_s, _SHORTEST_PAUSE_S)
     overdue_s = _STRIDES_IN_A_PAUSE * min(phrase.stride_s, _LONGEST_STRIDE_S)
     return max(phrase.quiet_from_s + pause_s, phrase.last_onset_s + overdue_s)

@@ -25,7 +25,7 @@ from sideman.realtime.midi.log import MessageLog
 from sideman.realtime.midi.patchbay import Patch, Patchbay
 from sideman.realtime.midi.plug import Plug
 from sideman.realtime.midi.sender import Sender
-from sideman.realtime.midi.systems import first_running
+from sideman.realtime.midi.systems import first_running, list_ports
 
 _RETRY_S = 0.5
 _HUNG_S = 12.0  # JACK itself stalls for up to five seconds when one of its clients is killed
@@ -56,6 +56,7 @@ class Driver:
             if not self._rest(_RETRY_S):
                 return
         name, api = running
+        others = list_ports(name)
         make_plug, virtual = JackPlug if name == "jack" else Plug, self._setup.virtual
         inlet = make_plug(api, "Sideman In", virtual, self._hear)
         self._outlet = outlet = make_plug(api, "Sideman Out", virtual)
@@ -66,6 +67,7 @@ class Driver:
             Patch(inlet, lambda source: self._report(wire.Unplugged(source)), nullcontext),
             Patch(outlet, lambda _: None, self._sender.changing_port),
             self._key_outlet,
+            {*others.available_inputs, *others.available_outputs},
         )
         gc.freeze()
         try:
@@ -121,9 +123,9 @@ class Driver:
             case _:
                 self._sender.take(request)
 
-    def _send(self, message: Message) -> None:
+    def _send(self, message: Message, is_thru: bool) -> None:
         if self._outlet and self._outlet.is_alive:
-            self._echoes.sent(self._now_s(), message)
+            self._echoes.sent(self._now_s(), message, is_thru)
             self._outlet.send(message)
             self._log.add(self._now_s(), "out", message)
 

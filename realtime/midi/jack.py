@@ -9,6 +9,7 @@ import ctypes
 import errno
 import functools
 import itertools
+from collections.abc import Sequence
 from ctypes import c_char_p, c_int, c_void_p
 
 import rtmidi
@@ -65,9 +66,9 @@ class JackPlug(Plug):
     def is_alive(self) -> bool:
         return self._patcher.is_alive
 
-    def connected(self) -> set[str]:
+    def connected(self, available: Sequence[str]) -> set[str]:
         """These include any that were patched by hand."""
-        return {name for name in self.available() if self._patcher.are_connected(self._name, name)}
+        return {name for name in available if self._patcher.are_connected(self._name, name)}
 
     def source_of(self, name: str) -> str:
         return ""  # JACK merges them

@@ -15,34 +15,37 @@ Guard = Callable[[], AbstractContextManager[object]]
 class Patch:
     """The connections that Sideman has made to one plug."""
 
-    def __init__(self, plug: Plug, lost: Callable[[str], None], unplugging: Guard) -> None:
+    def __init__(self, plug: Plug, on_gone: Callable[[str], None], unplugging: Guard) -> None:
         self.plug = plug
         self.made: list[str] = []
         self.missing: list[str] = []
         self.problems: list[str] = []
-        self._lost, self._unplugging = lost, unplugging
+        self.lost: list[str] = []  # since the last scan, and not by Sideman's doing
+        self._on_gone, self._unplugging = on_gone, unplugging
         self._connected: set[str] = set()
 
     def keep(self, asked: Sequence[str], available: Sequence[str]) -> None:
         self.missing, self.problems = [], []
         chosen = [port for name in asked if (port := self._find(name, available))]
-        live = self.plug.connected()
+        live = self.plug.connected(available)
+        self.lost = sorted(self._connected - live)
         for name in [name for name in self.made if name not in chosen or name not in live]:
             with self._unplugging():
                 self.plug.disconnect(name)
             self.made.remove(name)
-        live = self.plug.connected()
+            live.discard(name)
         for name in self._connected - live:
-            self._lost(self.plug.source_of(name))
+            self._on_gone(self.plug.source_of(name))
         # One that came back since the last scan waits for the next, so that both get reported.
         for name in dict.fromkeys(chosen):
             if name in self.made or name in self._connected:
                 continue
             if self.plug.connect(name):
                 self.made.append(name)
+                live.add(name)
             else:
                 self.problems.append(f"Cannot open {name!r}; another program may be using it.")
-        self._connected = self.plug.connected()
+        self._connected = live
 
     @property
     def connected(self) -> tuple[str, ...]:
@@ -67,13 +70,18 @@ def _fits(asked: str, name: str, available: Sequence[str]) -> bool:
 
 
 class Patchbay:
-    def __init__(self, api: str, inlet: Patch, outlet: Patch, key_plug: Plug | None) -> None:
+    """`earlier` are the ports that were there before our own, such as another Sideman's."""
+
+    def __init__(
+        self, api: str, inlet: Patch, outlet: Patch, key_plug: Plug | None, earlier: set[str]
+    ) -> None:
+        self._earlier = earlier
         self._api, self._inlet, self._outlet = api, inlet, outlet
         self._key_outlet = key_plug and Patch(key_plug, lambda _: None, nullcontext)
         self._picked_output: str | None = None
 
     def scan(self, wanted: Wanted) -> Scanned:
-        sources, destinations = self._inlet.plug.available(), self._outlet.plug.available()
+        sources, destinations = self._others(self._inlet), self._others(self._outlet)
         self._inlet.keep(wanted.inputs or names.choose_inputs(sources), sources)
         # An output picked unaided is kept for as long as it is there.
         if wanted.output or self._picked_output not in destinations:
@@ -93,4 +101,16 @@ class Patchbay:
             available_outputs=tuple(destinations),
         )
         key_output = next(iter(self._key_outlet.connected), None) if self._key_outlet else None
-        return Scanned(ports, key_output, tuple(text for own in patches for text in own.problems))
+        lost = [
+            f"Lost the {role} {name!r}; waiting for its return."
+            for role, patch in zip(("input", "output", "output"), patches, strict=False)
+            for name in patch.lost
+        ]
+        problems = [problem for patch in patches for problem in patch.problems]
+        return Scanned(ports, key_output, (*lost, *problems))
+
+    def _others(self, patch: Patch) -> list[str]:
+        available = patch.plug.available()
+        return [
+            name for name in available if name in self._earlier or not name.startswith("Sideman")
+        ]

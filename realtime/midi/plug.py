@@ -5,7 +5,7 @@ ports, cannot name a client without making it virtual, and drops active sensing.
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -37,8 +37,8 @@ class Plug:
     def available(self) -> list[str]:
         return port_names(self._own)
 
-    def connected(self) -> set[str]:
-        return self._links.keys() & self.available()
+    def connected(self, available: Sequence[str]) -> set[str]:
+        return self._links.keys() & available
 
     def source_of(self, name: str) -> str:
         """The source that `hear` is given with a port's messages."""

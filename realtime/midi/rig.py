@@ -125,13 +125,10 @@ def _changes(now_s: float, old: Ports, new: Ports) -> Iterator[Warned | Notice]:
         return
     if new.api and not old.api:
         yield Notice(now_s, f"The MIDI system ({new.api}) is running.")
-    for role, before, after, available in (
-        ("input", old.inputs, new.inputs, new.available_inputs),
-        ("output", (old.output,), (new.output,), new.available_outputs),
+    for role, before, after in (
+        ("input", old.inputs, new.inputs),
+        ("output", (old.output,), (new.output,)),
     ):
-        for name in before:
-            if name and name not in after and name not in available:
-                yield Warned(now_s, f"Lost the {role} {name!r}; waiting for its return.")
         for name in after:
             if name and name not in before:
                 yield Notice(now_s, f"Connected the {role} {name!r}.")
@@ -141,8 +138,6 @@ def _troubles(now_s: float, old: wire.Scanned, new: wire.Scanned) -> Iterator[Wa
     for problem in new.problems:
         if problem not in old.problems:
             yield Warned(now_s, problem)
-    was_connected = [name for name in (*old.ports.inputs, old.ports.output) if name]
     for name in new.ports.missing:
-        was_just_lost = any(names.find_port(name, [port]) for port in was_connected)
-        if name not in old.ports.missing and not was_just_lost and not new.problems:
+        if name not in old.ports.missing and not (old.problems or new.problems):
             yield Warned(now_s, f"There is no MIDI port {name!r} yet; waiting for it.")

@@ -2,19 +2,19 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
 
 from sideman.models.midi import Message
-from sideman.realtime.engine.schedule import PARTS, Order, Schedule
+from sideman.realtime.engine.schedule import PARTS, Order, Schedule, Send
 
 _FLUSH_S = 0.1  # JACK sends at its next period, and drops what a closed port had queued
 
 
 class Sender:
-    """Any thread may call it."""
+    """Any thread may call it. `send` is told of each message whether it is the player's own."""
 
-    def __init__(self, send: Callable[[Message], None], now_s: Callable[[], float]) -> None:
+    def __init__(self, send: Callable[[Message, bool], None], now_s: Callable[[], float]) -> None:
         self._send, self._now_s = send, now_s
         self._schedule = Schedule()
         self._lock = threading.Lock()
@@ -23,7 +23,8 @@ class Sender:
     def take(self, order: Order) -> None:
         with self._lock:
             self._send_all(self._schedule.take(order))
-            self._send_all(self._schedule.due(self._now_s()))
+            thru = order.messages if isinstance(order, Send) and order.part == "thru" else []
+            self._send_all(self._schedule.due(self._now_s()), [message for _, message in thru])
 
     def send_due(self) -> float:
         """Returns how long it is until more is due."""
@@ -45,7 +46,7 @@ class Sender:
             self._is_closed = True
             time.sleep(_FLUSH_S)
 
-    def _send_all(self, messages: Iterable[Message]) -> None:
+    def _send_all(self, messages: Iterable[Message], thru: Container[Message] = ()) -> None:
         if not self._is_closed:
             for message in messages:
-                self._send(message)
+                self._send(message, message in thru)

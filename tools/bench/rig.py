@@ -16,6 +16,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any, Self, TypeVar
+from urllib.parse import urlsplit
 
 from sideman.models.midi import NOTE_OFF, NOTE_ON, Message
 
@@ -24,6 +25,10 @@ Found = TypeVar("Found")
 PATIENCE_S = 20.0
 _COMPILING_S = 240.0
 _JACK_NAMES = 5
+_HANDSHAKE = (
+    "GET /socket HTTP/1.1\r\nHost: 127.0.0.1\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
+    "Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: c2lkZW1hbiBiZW5jaCAwMQ==\r\n\r\n"
+)
 
 
 def eventually(find: Callable[[], Found | None], patience_s: float = PATIENCE_S) -> Found:
@@ -42,6 +47,14 @@ def find_program(name: str) -> str | None:
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return int(listener.getsockname()[1])
+
+
+def open_web_socket(page_url: str) -> socket.socket:
+    connection = socket.create_connection(("127.0.0.1", urlsplit(page_url).port), PATIENCE_S)
+    connection.sendall(_HANDSHAKE.encode())
+    if not connection.recv(2**16).startswith(b"HTTP/1.1 101"):
+        raise ConnectionError("The page's socket did not open")
+    return connection
 
 
 class Process:
@@ -86,6 +99,9 @@ class Jack(Process):
         # jackd's shutdown is cut short by SIGPIPE if a client has just gone; Python ignores it.
         self.process = _quietly(command.split(), self.environment, restore_signals=False)
         eventually(self._answers)
+
+    def connect(self, source: str, destination: str) -> None:
+        _quietly(["jack_connect", source, destination], self.environment).wait()
 
     def __exit__(self, *_: object) -> None:
         self.stop()

@@ -1,0 +1,135 @@
+"""Sideman set up as for a gig, with every output on and its broker frozen, and timed at its ports.
+
+Times at the ports come from the server's MIDI log, which is stamped in JACK's callback and after
+each send has returned.
+"""
+
+import socket
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import psutil
+from numpy.typing import NDArray
+
+from sideman.models.midi import CONTROL_CHANGE, NOTE_ON, Message
+from sideman.realtime.midi.log import read_log
+from sideman.tools.bench.rig import (
+    Broker,
+    Instrument,
+    Jack,
+    Served,
+    eventually,
+    find_program,
+    open_web_socket,
+)
+
+PERIOD_FRAMES = 64
+CUE_DOWN, CUE_UP = (CONTROL_CHANGE, 67, 127), (CONTROL_CHANGE, 67, 0)
+SETUP = (
+    f"JACK's dummy driver at 48 kHz with periods of {PERIOD_FRAMES} frames; one page "
+    "open, JSON lines, OSC, key controllers and recording on, and MQTT to a frozen mosquitto"
+)
+_PONG = bytes.fromhex("8a8000000000")
+
+Floats = NDArray[np.float64]
+
+
+def can_run() -> bool:
+    return all(map(find_program, ("jackd", "jack_connect", "mosquitto", "mosquitto_sub")))
+
+
+@dataclass(frozen=True)
+class Gig:
+    jack: Jack
+    piano: Instrument
+    served: Served
+    log: Path
+
+    def logged(self, direction: str) -> list[tuple[float, Message]]:
+        return [(time_s, sent) for time_s, way, sent in read_log(self.log) if way == direction]
+
+    def cue_latencies_s(self) -> tuple[Floats, Floats]:
+        """When each press of the pedal arrived, and how long until the next note had been sent."""
+        return waits_s(self.logged("in"), self.logged("out"))
+
+    def lateness_s(self) -> tuple[Floats, Floats]:
+        """When each note after an answer's first was due, and how much later it had been sent."""
+        ends_s = {told["number"]: told["time"] for told in self.served.events("answer_end")}
+        sent_s: dict[int, list[float]] = {}
+        for time_s, message in self.logged("out"):
+            if message[0] & 0xF0 == NOTE_ON:
+                sent_s.setdefault(message[1], []).append(time_s)
+        times_s = {pitch: np.array(own) for pitch, own in sent_s.items()}
+        rows = [
+            (note["time"], offsets_s[np.abs(offsets_s).argmin()])
+            for answer in self.served.events("answer")
+            for note in answer["notes"][1:]
+            if note["time"] < ends_s.get(answer["number"], 0.0)
+            for offsets_s in [times_s[note["pitch"]] - note["time"]]
+        ]
+        due_s, late_s = np.array(rows).T
+        return due_s, late_s
+
+
+@contextmanager
+def gig(sockets: int = 1) -> Iterator[Gig]:
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        jack, broker = stack.enter_context(Jack(PERIOD_FRAMES)), stack.enter_context(Broker())
+        piano = stack.enter_context(Instrument(jack, "Piano"))
+        osc = stack.enter_context(socket.socket(type=socket.SOCK_DGRAM))
+        osc.bind(("127.0.0.1", 0))
+        log = folder / "midi.log"
+        (folder / "config.toml").write_text(f"midi.log = '{log}'\ncontrollers.enabled = true")
+        flags = f"--api jack --seed 1 --record --web-port 0 --mqtt {broker.url}".split()
+        served = Served(
+            *flags,
+            f"--osc=127.0.0.1:{osc.getsockname()[1]}",
+            environment=jack.environment | {"SIDEMAN_HOME": str(folder)},
+        )
+        stack.enter_context(served)
+        for _ in range(sockets):
+            page = open_web_socket(served.ready["page_url"])
+            threading.Thread(target=_watch_page, args=(page,), daemon=True).start()
+        eventually(lambda: broker.retained("sideman/status"))
+        broker.freeze()
+        yield Gig(jack, piano, served, log)
+
+
+def _watch_page(page: socket.socket) -> None:
+    """Until the server hangs up, as it also would on a socket that was silent for long."""
+    with page, suppress(OSError):
+        while page.recv(2**16):
+            page.sendall(_PONG)
+            time.sleep(1)
+
+
+def waits_s(
+    played: list[tuple[float, Message]], answered: list[tuple[float, Message]]
+) -> tuple[Floats, Floats]:
+    """When each cue was played, and how long it was until the next note."""
+    cues_s = np.array([time_s for time_s, message in played if message == CUE_DOWN])
+    notes_s = np.array(
+        [time_s for time_s, sent in answered if sent[0] & 0xF0 == NOTE_ON] + [np.inf]
+    )
+    return cues_s, notes_s[np.searchsorted(notes_s, cues_s)] - cues_s
+
+
+def processes_of(served: Served) -> list[psutil.Process]:
+    server = psutil.Process(served.process.pid)
+    return [server, *server.children()]
+
+
+def memory_mb(processes: list[psutil.Process]) -> float:
+    return round(sum(process.memory_info().rss for process in processes) / 1e6, 1)
+
+
+def percentiles_ms(times_s: Floats) -> list[float]:
+    """The median, the 99th percentile and the worst."""
+    return [round(1000 * float(own), 2) for own in np.percentile(times_s, [50, 99, 100])]
