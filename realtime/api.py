@@ -4,6 +4,7 @@ import os
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ from sideman.realtime.server import Server
 from sideman.realtime.settings import Settings
 from sideman.realtime.smf.track import MAX_HOURS
 from sideman.realtime.toml_file import convert_table
-from sideman.trained.catalogue import DEFAULT_STYLE, load_style
+from sideman.trained.catalogue import DEFAULT_STYLE, load_style, style_names
 from sideman.trained.key_network import key_network
 
 __all__ = [
@@ -53,6 +54,7 @@ File = str | os.PathLike[str]
 Music = Performance | File
 
 _USUAL_CONTROLS = Controls()
+_load_shipped_style = cache(load_style)
 
 
 def read_performance(file: File) -> Performance:
@@ -77,7 +79,8 @@ def answer(
     music: Music, style: str = DEFAULT_STYLE, seed: int = 0, controls: Controls = _USUAL_CONTROLS
 ) -> Performance:
     """One continuation of `music`, in a style given by its name or file."""
-    improviser = Improviser(load_style(style), seed)
+    load = _load_shipped_style if style in style_names() else load_style  # a file may change
+    improviser = Improviser(load(style), seed)
     return reply_to(_performance(music), improviser, key_network(), controls)
 
 

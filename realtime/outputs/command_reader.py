@@ -1,7 +1,7 @@
 """Turning what other apps send into commands. Each reader returns one or raises SidemanError."""
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, get_args
 
 import msgspec
@@ -70,9 +70,7 @@ def _find(name: object, known: Sequence[str]) -> type[Command]:
     if not isinstance(name, str):
         raise SidemanError('a command needs a type, as in {"type": "cue"}.')
     if name not in _COMMANDS:
-        name = name[:40]
-        nearest = difflib.get_close_matches(name, known, n=1, cutoff=0)[0]
-        raise SidemanError(f"there is no command {name!r}; did you mean {nearest}?")
+        raise no_such("command", name, known)
     kind: type[Command] = _COMMANDS[name]
     return kind
 
@@ -80,16 +78,15 @@ def _find(name: object, known: Sequence[str]) -> type[Command]:
 def _convert(fields: dict[str, Any]) -> Command:
     kind = _find(fields.get("type"), list(_COMMANDS))
     if kind is SetControls and isinstance(fields.get("controls"), dict):
-        _check_controls(fields["controls"])
+        for name in fields["controls"].keys() - Controls.__struct_fields__:
+            raise no_such("control", name, Controls.__struct_fields__)
     try:
         return msgspec.convert(fields, kind, strict=False)
     except msgspec.ValidationError as error:
         raise SidemanError(f"{fields['type']}: {str(error)[:200]}.") from error
 
 
-def _check_controls(controls: dict[str, Any]) -> None:
-    for name in controls:
-        if name not in Controls.__struct_fields__:
-            name = name[:40]
-            nearest = difflib.get_close_matches(name, Controls.__struct_fields__, n=1, cutoff=0)[0]
-            raise SidemanError(f"there is no control {name!r}; did you mean {nearest}?")
+def no_such(thing: str, name: str, known: Iterable[str]) -> SidemanError:
+    name = name[:40]  # a long one is slow to compare, and no use to read
+    (nearest,) = difflib.get_close_matches(name, known, n=1, cutoff=0)
+    return SidemanError(f"there is no {thing} {name!r}; did you mean {nearest}?")

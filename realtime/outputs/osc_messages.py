@@ -1,12 +1,12 @@
 """Events as OSC messages with flat typed arguments: Sideman's own, or a receiver's."""
 
-import difflib
 import re
 from collections.abc import Iterator, Sequence
 
 from sideman.models.errors import SidemanError
 from sideman.models.keys import Key
 from sideman.realtime.engine.events import Answered, AnswerEnded, Event, KeyHeard, Status, Warned
+from sideman.realtime.outputs.command_reader import no_such
 from sideman.realtime.outputs.settings import OscMessage
 
 Argument = int | float | str
@@ -94,5 +94,4 @@ def check_message(message: OscMessage) -> None:
             raise SidemanError(f"osc.on_key: {argument} does not fit OSC's 32 bits.")
         for name in _PLACEHOLDER.findall(str(argument)):
             if name not in known:
-                nearest = difflib.get_close_matches(name, known, n=1, cutoff=0)[0]
-                raise SidemanError(f"osc.on_key has no {{{name}}}; did you mean {{{nearest}}}?")
+                raise SidemanError(f"osc.on_key: {no_such('placeholder', name, known)}")

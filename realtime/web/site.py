@@ -62,10 +62,10 @@ class Site:
             if path.suffix in _CONTENT_TYPES
         }
         self._token = access.lasting_token(home_folder() / "page-token") if settings.lan else ""
-        self.listener = _listen("0.0.0.0" if settings.lan else LOOPBACK, settings.port)
+        self._listener = _listen("0.0.0.0" if settings.lan else LOOPBACK, settings.port)
         host = access.lan_address() if settings.lan else LOOPBACK
         query = f"?token={self._token}" if settings.lan else ""
-        self.url = f"http://{host}:{self.listener.getsockname()[1]}/{query}"
+        self.url = f"http://{host}:{self._listener.getsockname()[1]}/{query}"
 
     async def run(self, feed: Feed) -> None:
         sockets = Sockets(feed)
@@ -74,7 +74,7 @@ class Site:
         )
         await runner.setup()
         try:
-            await web.SockSite(runner, self.listener).start()
+            await web.SockSite(runner, self._listener).start()
             if self._settings.open_browser:
                 _open_browser(self.url)
             async for event in feed:

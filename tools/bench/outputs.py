@@ -3,10 +3,12 @@
 import selectors
 import socket
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from itertools import cycle, islice
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -14,6 +16,8 @@ from paho.mqtt import client as paho
 from paho.mqtt.enums import CallbackAPIVersion
 
 from sideman.models.keys import KEYS
+from sideman.realtime.outputs.addresses import LOOPBACK
+from sideman.realtime.outputs.osc_packets import write_message
 from sideman.tools.bench import gig
 from sideman.tools.bench.gig import Floats, percentiles_ms
 from sideman.tools.bench.rig import PATIENCE_S, Broker, Served, find_program, open_web_socket
@@ -28,15 +32,16 @@ _COLUMNS = ["p50 (ms)", "p99 (ms)", "Worst (ms)"]
 
 def measure(quick: bool) -> list[Table]:
     crowd = [_crowd(100 if quick else 400)] if gig.can_run() else []
-    return [_key_changes(300 if quick else 2000), *crowd]
+    return [_key_changes(300 if quick else 2000), _round_trips(100 if quick else 500), *crowd]
 
 
 def _key_changes(count: int) -> Table:
-    embedded_s = usual_s = _delays_s("embedded:0", count)
+    with _clients("embedded:0") as clients:
+        embedded_s = usual_s = _delays_s(clients, "stdin", count)
     delays_s = {"MQTT, through the embedded broker": embedded_s["MQTT"]}
     if find_program("mosquitto"):
-        with Broker() as broker:
-            usual_s = _delays_s(broker.url, count)
+        with Broker() as broker, _clients(broker.url) as clients:
+            usual_s = _delays_s(clients, "stdin", count)
         delays_s["MQTT, through Mosquitto"] = usual_s["MQTT"]
     delays_s |= {name: usual_s[name] for name in ("OSC", "WebSocket")}
     return Table(
@@ -49,26 +54,64 @@ def _key_changes(count: int) -> Table:
     )
 
 
-def _delays_s(mqtt_url: str, count: int) -> dict[str, Floats]:
-    with socket.socket(type=socket.SOCK_DGRAM) as osc, TemporaryDirectory() as home:
-        osc.bind(("127.0.0.1", 0))
-        flags = ("--osc", osc.getsockname()[1], "--mqtt", mqtt_url, "--web-port", 0)
-        with (
-            Served("--api", "none", *flags, environment={"SIDEMAN_HOME": home}) as server,
-            _subscriber(server.ready["mqtt_url"]) as mqtt,
-            open_web_socket(server.ready["page_url"]) as page,
-        ):
-            receivers = {"OSC": osc, "MQTT": mqtt, "WebSocket": page}
-            changes = []
-            for number in range(count + 1):  # the first waits for the broker to be connected
-                page.sendall(_PONG)
-                changes.append(_time_change(server, str(KEYS[number % len(KEYS)]), receivers))
-    return {name: np.array([change[name] for change in changes[1:]]) for name in receivers}
+def _round_trips(count: int) -> Table:
+    with _clients("embedded:0") as clients:
+        trips_s = {name: _delays_s(clients, name, count)[name] for name in clients.receivers}
+    return Table(
+        "A command and its event",
+        f"The same, but with each of {count} commands sent by the receiver itself."
+        " MQTT goes through the embedded broker.",
+        ["Interface", *_COLUMNS],
+        [[name, *percentiles_ms(own_s)] for name, own_s in trips_s.items()],
+    )
 
 
-def _time_change(
-    server: Served, key: str, receivers: Mapping[str, socket.socket]
-) -> dict[str, float]:
+class _Clients(NamedTuple):
+    key_setters: Mapping[str, Callable[[str], object]]
+    receivers: Mapping[str, socket.socket]  # bare, so that no client library's time is counted
+
+
+@contextmanager
+def _clients(mqtt_url: str) -> Iterator[_Clients]:
+    with ExitStack() as stack:
+        osc = stack.enter_context(socket.socket(type=socket.SOCK_DGRAM))
+        osc.bind((LOOPBACK, 0))
+        flags = ("--osc", osc.getsockname()[1], "--osc-in", 0, "--mqtt", mqtt_url, "--web-port", 0)
+        home = {"SIDEMAN_HOME": stack.enter_context(TemporaryDirectory())}
+        server = stack.enter_context(Served("--api", "none", *flags, environment=home))
+        page = stack.enter_context(open_web_socket(server.ready["page_url"]))
+        mqtt = paho.Client(CallbackAPIVersion.VERSION2)
+        mqtt.connect(LOOPBACK, urlsplit(server.ready["mqtt_url"]).port or 0, keepalive=0)
+        mqtt.subscribe("sideman/key")
+        subscriber = mqtt.socket()
+        assert isinstance(subscriber, socket.socket)
+        stack.enter_context(subscriber)
+        for connection in (page, subscriber):
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        osc_in = (LOOPBACK, server.ready["osc_port"])
+        key_setters: dict[str, Callable[[str], object]] = {
+            "stdin": lambda key: server.command("set_key", key=key),
+            "OSC": lambda key: osc.sendto(write_message("/sideman/set_key", [key]), osc_in),
+            "MQTT": lambda key: mqtt.publish("sideman/set_key/set", key),
+            "WebSocket": lambda key: page.sendall(_frame(f'{{"type":"set_key","key":"{key}"}}')),
+        }
+        yield _Clients(key_setters, {"OSC": osc, "MQTT": subscriber, "WebSocket": page})
+
+
+def _frame(text: str) -> bytes:
+    """A short WebSocket text frame, whose mask of zeros changes nothing."""
+    return bytes((0x81, 0x80 | len(text), 0, 0, 0, 0)) + text.encode()
+
+
+def _delays_s(clients: _Clients, sender: str, count: int) -> dict[str, Floats]:
+    _time_change(clients, "stdin", "F# minor")  # it waits for the broker to be connected
+    changes = [_time_change(clients, sender, str(key)) for key in islice(cycle(KEYS[:12]), count)]
+    return {name: np.array([change[name] for change in changes]) for name in clients.receivers}
+
+
+def _time_change(clients: _Clients, sender: str, key: str) -> dict[str, float]:
+    receivers = clients.receivers
+    receivers["WebSocket"].sendall(_PONG)
     as_json, as_osc = f'"key":"{key}","tonic"'.encode(), f",sisfs\0\0{key}\0".encode()
     delays_s: dict[str, float] = {}
     with selectors.DefaultSelector() as waiting:
@@ -76,7 +119,7 @@ def _time_change(
             waiting.register(receiver, selectors.EVENT_READ, name)
         time.sleep(_REST_S)
         sent_s = time.perf_counter()
-        server.command("set_key", key=key)
+        clients.key_setters[sender](key)
         while waiting.get_map():
             if not (readable := waiting.select(PATIENCE_S)):
                 raise TimeoutError(f"{key} reached only {[*delays_s]}")
@@ -88,18 +131,6 @@ def _time_change(
     return delays_s
 
 
-@contextmanager
-def _subscriber(url: str) -> Iterator[socket.socket]:
-    """The bare socket, so that no client library's time is counted."""
-    client = paho.Client(CallbackAPIVersion.VERSION2)
-    client.connect("127.0.0.1", urlsplit(url).port or 0, keepalive=0)
-    client.subscribe("sideman/key")
-    connection = client.socket()
-    assert isinstance(connection, socket.socket)
-    with connection:
-        yield connection
-
-
 def _crowd(count: int) -> Table:
     with gig.gig(sockets=0) as stage, ExitStack() as stack, ThreadPoolExecutor(1) as thread:
         url = stage.served.ready["page_url"]
@@ -109,7 +140,8 @@ def _crowd(count: int) -> Table:
             for connection in lively:
                 waiting.register(connection, selectors.EVENT_READ, connection)
             while not timing.done():
-                _keep_open([stalled, *lively])
+                for connection in (stalled, *lively):
+                    connection.sendall(_PONG)
                 until_s = time.monotonic() + 2
                 while time.monotonic() < until_s:
                     for found, _ in waiting.select(0.1):
@@ -122,11 +154,6 @@ def _crowd(count: int) -> Table:
         ["Path", *_COLUMNS],
         [["Pedal cue's arrival to first note sent", *percentiles_ms(cues_s)]],
     )
-
-
-def _keep_open(connections: Sequence[socket.socket]) -> None:
-    for connection in connections:
-        connection.sendall(_PONG)
 
 
 def _receive(connection: socket.socket) -> bytes:

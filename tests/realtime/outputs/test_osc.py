@@ -86,7 +86,7 @@ def test_a_receiver_that_echoes_everything_starts_no_loop():
         ({"send": ["studio:0"]}, "must be HOST:PORT"),
         ({"on_key": [{"address": "/k"}]}, "nowhere to go"),
         ({"on_key": [{"address": "/a b"}]}, "not an OSC address"),
-        ({"on_key": [{"address": "/k", "arguments": ["{tonc}"]}]}, "did you mean {tonic}"),
+        ({"on_key": [{"address": "/k", "arguments": ["{tonc}"]}]}, "did you mean tonic"),
     ],
 )
 def test_a_bad_setting_is_refused_at_the_start(settings, reason):

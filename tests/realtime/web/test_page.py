@@ -76,6 +76,7 @@ def play_chords(page, chords):
 def test_a_whole_session(window, serve):
     port = free_port()
     server = serve("--web-port", port)
+    server.command("set", controls={"length_beats": 32})  # long enough for the slowest browser
     context = window(viewport={"width": 1024, "height": 640})
     page = visit(context, server.ready["page_url"])
 

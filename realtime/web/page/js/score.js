@@ -3,7 +3,7 @@
 import { now } from "./server.js";
 
 const KEPT_S = 40;
-const ECHO_S = 2;
+const ECHO_S = 5;
 const SMOOTHING_S = 0.03; // lets notes known beforehand keep their rhythm through any jitter
 
 /** A note is {part, pitch, velocity, start_s, end_s, silent_s}; the pedal holds it past its end. */
