@@ -101,6 +101,10 @@ def test_a_whole_session(window, serve):
     last_gap_s = carriers[-1]["when"] - carriers[-2]["when"]
     assert last_gap_s == pytest.approx(notes[-1]["time"] - notes[-2]["time"], abs=0.002)
 
+    expect(page.locator("#turn")).to_have_text("Sideman answers")
+    page.keyboard.press("Escape")
+    server.wait_for("panic")
+
     other_tab = visit(context, server.ready["page_url"])
     expect(other_tab.locator("#key")).to_have_text("G major")
     page.get_by_role("slider", name="Adventurousness").press("End")
