@@ -3,12 +3,22 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from sideman.models.errors import SidemanError
 from sideman.models.keys import Key
 
 if TYPE_CHECKING:  # the command line reads this module, and starts faster without numpy
     from sideman.models.performance import Notes
 
-MAX_ANSWER_NOTES = 4096
+_LIMITS = {
+    "length": (0.1, 16),
+    "beats": (0, 1024),
+    "notes": (1, 4096),
+    "adventurousness": (0, 1),
+    "quoting": (0, 1),
+    "density": (0, 1),
+    "lowest": (0, 127),
+    "highest": (0, 127),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,3 +42,11 @@ class Controls:
     density: float = 0.5
     lowest: int | None = None  # MIDI pitches; None follows the player
     highest: int | None = None
+
+    def __post_init__(self) -> None:
+        for name, (least, most) in _LIMITS.items():
+            value = getattr(self, name)
+            if value is not None and not least <= value <= most:
+                raise SidemanError(f"{name} must be between {least} and {most}, not {value}.")
+        if self.lowest is not None and self.highest is not None and self.lowest > self.highest:
+            raise SidemanError(f"lowest ({self.lowest}) is above highest ({self.highest}).")

@@ -21,12 +21,13 @@ _MUTANT_EDGES = 2**14  # the most that its shape may allow
 _REPLACED_SHAPES = 3
 _NEWCOMERS_RATE = 0.03
 _READMITTED_SHARE = 0.5
+_SETTLING = 0.75  # of a shape's rate in the first epoch; each later one is slower
 
 
 class Evolution(msgspec.Struct, frozen=True, kw_only=True):
     generations: Annotated[int, msgspec.Meta(ge=0, le=1000)] = 6  # of shapes
     epochs: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 4  # of edges
-    edges: Annotated[int, msgspec.Meta(ge=100)] = 100_000  # the most in each library
+    edges: Annotated[int, msgspec.Meta(ge=100)] = 30_000  # the most in each library
     min_works: Annotated[int, msgspec.Meta(ge=0)] = 0  # that an edge must be found in
 
     @property
@@ -76,7 +77,7 @@ def probabilities(scores: Floats) -> Floats:
 
 
 def _rates(genome: Genome, epoch: int) -> Floats:
-    return np.array([rate / (1 + epoch) for rate in genome.values()], np.float32)
+    return np.array([_SETTLING * rate / (1 + epoch) for rate in genome.values()], np.float32)
 
 
 def _evolve_edges(

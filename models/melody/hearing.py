@@ -1,5 +1,6 @@
 """Taking in a cue: writing it after the player's earlier phrases, and noting how it was played."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from sideman.models.melody import staff as row
 from sideman.models.melody.cue import Cue
 from sideman.models.melody.line import melody_line
 from sideman.models.melody.notation import notate, steady_beats
+from sideman.models.melody.scales import IN_KEY
 from sideman.models.melody.staff import MEMORY_NOTES, TICKS_PER_BEAT, Staff
 from sideman.models.performance import Notes
 
@@ -27,6 +29,7 @@ class Heard(NamedTuple):
     touch: float  # the share of its span that a note is held for
     lowest: int
     highest: int
+    outside_share: float  # of its notes, that are not in the key
     velocity: float
     accent: float  # how much louder the notes on beats were
     spread: float  # the standard deviation of the velocities
@@ -71,13 +74,14 @@ def _recall_in_key(staff: Staff, first: int, key: int) -> None:
 
 
 @kernel
-def _manner(line: Notes, staff: Staff, first: int) -> tuple[int, int, float, float, float]:
-    """The last five fields of `Heard`."""
+def _manner(line: Notes, staff: Staff, first: int) -> tuple[int, int, float, float, float, float]:
+    """The last six fields of `Heard`."""
     lowest, highest = 127, 0
-    total = squares = on_beat_total = on_beats = 0.0
+    outside = total = squares = on_beat_total = on_beats = 0.0
     for index in range(len(line)):
         pitch, velocity = int(line[index]["pitch"]), float(line[index]["velocity"])
         lowest, highest = min(lowest, pitch), max(highest, pitch)
+        outside += not IN_KEY[int(staff[row.KEY, first]), pitch % 12]
         total += velocity
         squares += velocity**2
         if staff[row.TICK, first + index] % TICKS_PER_BEAT == 0:
@@ -87,4 +91,5 @@ def _manner(line: Notes, staff: Staff, first: int) -> tuple[int, int, float, flo
     accent = 0.0
     if on_beats and off_beats:
         accent = on_beat_total / on_beats - (total - on_beat_total) / off_beats
-    return lowest, highest, mean, accent, max(squares / len(line) - mean**2, 0.0) ** 0.5
+    spread = math.sqrt(max(squares / len(line) - mean**2, 0.0))
+    return lowest, highest, outside / len(line), mean, accent, spread

@@ -1,6 +1,7 @@
 """The improviser: it answers phrases, and learns the player. It reads no clock and does no I/O."""
 
 from collections import deque
+from collections.abc import Callable
 
 import numpy as np
 from msgspec.structs import replace
@@ -10,15 +11,18 @@ from sideman.models.melody.classifier import Classifier, Repertoire
 from sideman.models.melody.cue import Controls, Cue
 from sideman.models.melody.hearing import SILENCE, Heard, hear
 from sideman.models.melody.library import Library
-from sideman.models.melody.phrase import Voters, compose
-from sideman.models.melody.planning import octave_shift, perform, plan_answer
+from sideman.models.melody.phrase import Voters, choose_pitch, finish_phrase
+from sideman.models.melody.planning import octave_shift, plan_answer
 from sideman.models.melody.player import Player
+from sideman.models.melody.playing import first_velocity, perform
 from sideman.models.melody.staff import Staff
 from sideman.models.melody.style import CHROMATIC_SHARE, Style
 from sideman.models.model_file import Card
 from sideman.models.performance import NOTE, Notes
 
 __all__ = ["Controls", "Cue", "Improviser", "warm_up"]
+
+OnFirst = Callable[[int, int], None]  # takes a pitch and a velocity
 
 _FORGETTABLE_PHRASES = 8
 _AS_LEARNED = Controls()
@@ -45,18 +49,23 @@ class Improviser:
         self._repertoire = style if isinstance(style, Repertoire) else None
         self._style = style.styles[0] if isinstance(style, Repertoire) else style
 
-    def answer(self, cue: Cue, controls: Controls = _AS_LEARNED) -> Notes:
-        """A single line, timed from its first beat. It is empty only if the cue is."""
+    def answer(
+        self, cue: Cue, controls: Controls = _AS_LEARNED, on_first: OnFirst | None = None
+    ) -> Notes:
+        """A single line, timed from its first beat. It is empty only if the cue is.
+
+        `on_first` is told the first note as soon as it is chosen, however long the rest will take.
+        """
         if not len(cue.notes):
             return np.empty(0, NOTE)
-        return self._play(self._hear(cue), controls, SILENCE)
+        return self._play(self._hear(cue), controls, SILENCE, on_first)
 
     def vary(self, controls: Controls = _AS_LEARNED) -> Notes:
         """The last answer with some of its notes changed; empty if there has been none."""
         if self._answered is None:
             return np.empty(0, NOTE)
         heard, theme = self._answered
-        return self._play(heard, controls, theme)
+        return self._play(heard, controls, theme, None)
 
     def learn(self, cue: Cue) -> None:
         """Remember a phrase. It can be answered before or after, and before is quicker."""
@@ -90,7 +99,9 @@ class Improviser:
             self._style = self._repertoire.nearest(heard.staff)
         return heard
 
-    def _play(self, heard: Heard, controls: Controls, theme: Staff) -> Notes:
+    def _play(
+        self, heard: Heard, controls: Controls, theme: Staff, on_first: OnFirst | None
+    ) -> Notes:
         style, player = self._style, self._player
         plan = plan_answer(heard, controls, style.card.scores.get(CHROMATIC_SHARE, 0.0))
         first, most = heard.staff.shape[1], int(plan["notes"])
@@ -98,8 +109,12 @@ class Improviser:
         staff[:, :first] = heard.staff
         if shift := octave_shift(heard, plan):
             staff[row.PITCH] = np.clip(staff[row.PITCH] + shift, 0, 127)
-        voters = _voters(style.pitch, player.pitch), _voters(style.rhythm, player.rhythm)
-        count = compose(staff, first, plan, *voters, theme, self._rng.random((most, 3)))
+        pitch_voters, dice = _voters(style.pitch, player.pitch), self._rng.random((most, 3))
+        choose_pitch(staff, first, 0, 0, plan, pitch_voters, theme, dice)
+        if on_first:
+            on_first(int(staff[row.PITCH, first]), first_velocity(heard.velocity, heard.accent))
+        rhythm_voters = _voters(style.rhythm, player.rhythm)
+        count = finish_phrase(staff, first, plan, pitch_voters, rhythm_voters, theme, dice)
         phrase, notes = staff[:, first : first + count].copy(), np.zeros(count, NOTE)
         perform(phrase, plan, heard.touch, heard.velocity, heard.accent, heard.spread, notes)
         self._answered = heard, phrase

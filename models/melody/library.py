@@ -98,7 +98,7 @@ class Library:
         shape = self.shapes[index]
         values = np.unravel_index(address - self.starts[index], self.views.sizes(shape))
         return {
-            name: self.views.named[name].labels[value]
+            name: self.views.named[name].labels[int(value)]
             for name, value in zip(shape, values, strict=True)
         }
 
@@ -118,7 +118,9 @@ def fits(views: Views, shape: Shape, max_edges: int = MAX_EDGES_PER_SHAPE) -> bo
 
 
 @kernel
-def match(layout: Layout, context: Values, options: Values, matched: Addresses) -> None:
+def match(
+    layout: Layout, context: NDArray[np.integer], options: NDArray[np.integer], matched: Addresses
+) -> None:
     """Fill `matched[shape, candidate]` with the edge that each candidate would complete."""
     for shape in range(len(layout)):
         start = layout[shape, _START, 0]

@@ -102,7 +102,7 @@ def notate(line: Notes, beats: Beats, staff: Staff, first: int) -> tuple[float, 
     """Write a melody from column `first` on. Return its swing, and how much of a span is held.
 
     A note's held time is corrected by the touch of the notes before it, never by the next onset,
-    so a pitch is predicted without knowing when it will come. The last note lasts until a beat.
+    so a pitch is predicted without knowing when it will come.
     """
     swing, touch = find_swing(beats), 1.0
     ticks = quantise(beats, swing)
@@ -124,10 +124,8 @@ def notate(line: Notes, beats: Beats, staff: Staff, first: int) -> tuple[float, 
             if 0 < span_s < 1.3 and (held_s > 0.55 * touch * span_s or index < 2 or touch < 0.9):
                 touch += (min(max(held_s / span_s, 0.1), 1.2) - touch) / min(index + 1, 8)
         else:
-            place, held_beats = ticks[index] % TICKS_PER_BEAT, legato_s / tick_s / TICKS_PER_BEAT
-            whole_beats = row.clamp(round(place / TICKS_PER_BEAT + min(held_beats, 4.0)), 1, 4)
-            span_ticks = whole_beats * TICKS_PER_BEAT - place
-            span_s = span_ticks * tick_s
+            span_ticks = round(min(legato_s / tick_s, SPAN_TICKS[-1]))
+            span_s = (next_beat(ticks[index], nearest_span(span_ticks)) - ticks[index]) * tick_s
         staff[row.HEARD, note] = note
         staff[row.ONSET_S, note] = start_s + played["onset_s"]
         staff[row.TICK, note] = start_tick + ticks[index]

@@ -1,21 +1,43 @@
-"""From a cue and the controls, the plan of an answer; and from its notes, their performance."""
+"""From a cue and the controls, the plan of an answer."""
 
 import math
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from sideman.models.jit import kernel
 from sideman.models.melody import staff as row
-from sideman.models.melody.cue import MAX_ANSWER_NOTES, Controls
+from sideman.models.melody.cue import Controls
 from sideman.models.melody.hearing import Heard
-from sideman.models.melody.phrase import PLAN, Plan, seconds
-from sideman.models.melody.staff import SPAN_TICKS, TICKS_PER_BEAT, Staff
-from sideman.models.performance import Notes
+from sideman.models.melody.notation import STRAIGHT, move_offbeat
+from sideman.models.melody.staff import SPAN_TICKS, TICKS_PER_BEAT
 
-_REACH = 4  # semitones beyond the player's range
-_NARROWEST_RANGE = 16
-_LONGEST_NOTE_BEATS = 2.5  # held; the rest of a longer span is a breath
-_GAP_S = 0.01  # between notes, so that a synth never gets a release after the next onset
+PLAN = np.dtype(
+    [
+        ("notes", "i8"),  # the most that there may be
+        ("last_tick", "i8"),  # where the last note starts; negative to play all of `notes`
+        ("last_span_ticks", "i8"),
+        ("lowest", "i8"),
+        ("highest", "i8"),
+        ("compass", "i8"),  # the cue's, in semitones
+        ("key", "i8"),
+        ("chord", "i8"),
+        ("longest_quote", "i8"),  # in notes
+        ("chromatic_limit", "f8"),  # the most chance that a note has of leaving the key
+        ("temperature", "f8"),
+        ("quoting", "f8"),  # added to a score for each level of echo
+        ("busyness", "f8"),  # added to a score for each halving of the span
+        ("pace_ticks", "f8"),  # the mean span to aim for
+        ("period_s", "f8"),
+        ("swing", "f8"),
+    ],
+    align=True,
+)
+Plan: TypeAlias = Any  # a PLAN record
+
+_MOST_NOTES = 8192
+_REACH = 5  # semitones beyond the player's range
+_NARROWEST_RANGE = 18
 
 
 def plan_answer(heard: Heard, controls: Controls, chromatic_share: float) -> Plan:
@@ -23,34 +45,51 @@ def plan_answer(heard: Heard, controls: Controls, chromatic_share: float) -> Pla
     fields = (
         *_extent(heard, controls),
         *_range(heard, controls),
+        heard.highest - heard.lowest,
         heard.key,
         heard.chord,
         max(3, min(round((0.2 + 0.6 * controls.quoting) * heard.notes), heard.notes - 2)),
-        min(max(2.5 * chromatic_share * daring, 0.001), 0.75),
-        0.95 * 1.7 ** (daring - 1),
+        min(max(daring * _chromatic_limit(heard.outside_share, chromatic_share), 0.001), 0.8),
+        1.7 ** (daring - 1),
         0.8 * (controls.quoting - 0.5),
         2.5 * (controls.density - 0.5),
+        _pace_ticks(heard) * 2 ** (1.5 - 3 * controls.density),
         heard.period_s,
         heard.swing,
     )
     return np.array(fields, PLAN)[()]
 
 
+def _chromatic_limit(cues_share: float, styles_share: float) -> float:
+    """The answer strays from the key more if the cue did, unless the key is locked against it."""
+    if cues_share > max(2 * styles_share, 0.3):
+        return 0.0
+    return 0.45 * styles_share + min(3 * cues_share, 5 * styles_share)
+
+
+def _cue_ticks(heard: Heard) -> float:
+    """From its first onset to its last."""
+    return float(heard.staff.item(row.TICK, -1) - heard.staff.item(row.TICK, heard.first))
+
+
+def _pace_ticks(heard: Heard) -> float:
+    """The cue's mean span, drawn towards an eighth if there are few notes to go by."""
+    return (_cue_ticks(heard) + TICKS_PER_BEAT / 4) / (heard.notes - 0.5)
+
+
 def _extent(heard: Heard, controls: Controls) -> tuple[int, int, int]:
     """The most notes, the tick of the last one, and its span."""
-    staff = heard.staff
-    last_beats = 2 if SPAN_TICKS[int(staff[row.SPAN, -1])] > 1.5 * TICKS_PER_BEAT else 1
+    last_beats = 2 if SPAN_TICKS[int(heard.staff[row.SPAN, -1])] > 1.5 * TICKS_PER_BEAT else 1
     last_ticks = last_beats * TICKS_PER_BEAT
     if controls.notes is not None:
-        return min(max(controls.notes, 1), MAX_ANSWER_NOTES), -1, last_ticks
+        return controls.notes, -1, last_ticks
     if controls.beats is not None:
         last_beat = max(math.floor(controls.beats) - (2 if controls.beats >= 8 else 1), 0)
         last_ticks = max(round((controls.beats - last_beat) * TICKS_PER_BEAT), 1)
     else:
-        cue_ticks = staff.item(row.TICK, -1) - staff.item(row.TICK, heard.first)
-        last_beat = max(round(controls.length * cue_ticks / TICKS_PER_BEAT), 2)
+        last_beat = max(round(controls.length * _cue_ticks(heard) / TICKS_PER_BEAT), 2)
     last_tick = last_beat * TICKS_PER_BEAT
-    return min(last_tick // int(SPAN_TICKS[0]) + 1, MAX_ANSWER_NOTES), last_tick, last_ticks
+    return min(last_tick // int(SPAN_TICKS[0]) + 1, _MOST_NOTES), last_tick, last_ticks
 
 
 def _range(heard: Heard, controls: Controls) -> tuple[int, int]:
@@ -70,41 +109,14 @@ def _range(heard: Heard, controls: Controls) -> tuple[int, int]:
 def octave_shift(heard: Heard, plan: Plan) -> int:
     """The octaves, in semitones, that bring the cue into a range that the player set elsewhere."""
     middle = (heard.lowest + heard.highest) / 2
-    if plan["lowest"] <= middle <= plan["highest"]:
+    lowest, highest = int(plan["lowest"]), int(plan["highest"])
+    if lowest <= middle <= highest:
         return 0
-    return 12 * round(((plan["lowest"] + plan["highest"]) / 2 - middle) / 12)
+    return 12 * round(((lowest + highest) / 2 - middle) / 12)
 
 
 @kernel
-def perform(
-    phrase: Staff,
-    plan: Plan,
-    touch: float,
-    velocity: float,
-    accent: float,
-    spread: float,
-    notes: Notes,
-) -> None:
-    """Fill `notes` with the phrase, played in the player's manner."""
-    start_tick, mean_pitch, on_beats = phrase[row.TICK, 0], 0.0, 0.0
-    for index in range(len(notes)):
-        mean_pitch += phrase[row.PITCH, index] / len(notes)
-        on_beats += (phrase[row.TICK, index] % TICKS_PER_BEAT == 0) / len(notes)
-    for index in range(len(notes)):
-        note, tick = notes[index], int(phrase[row.TICK, index] - start_tick)
-        is_last = index == len(notes) - 1
-        next_tick = (
-            tick + plan.last_span_ticks
-            if is_last
-            else int(phrase[row.TICK, index + 1] - start_tick)
-        )
-        onset_s = seconds(plan, tick)
-        span_s = seconds(plan, next_tick) - onset_s
-        held_s = max(touch, 0.7 * is_last) * min(span_s, _LONGEST_NOTE_BEATS * plan.period_s)
-        note["onset_s"] = onset_s
-        note["release_s"] = onset_s + max(min(held_s, span_s - _GAP_S), 0.25 * min(span_s, 0.12))
-        note["pitch"] = phrase[row.PITCH, index]
-        # Players lean on beats and on high notes, and ease off at the end.
-        stress = (accent + 3) * ((tick % TICKS_PER_BEAT == 0) - on_beats)
-        swell = min(max((phrase[row.PITCH, index] - mean_pitch) / 6, -1.0), 1.0) - 0.7 * is_last
-        note["velocity"] = row.clamp(round(velocity + stress + (2 + 0.6 * spread) * swell), 1, 127)
+def seconds(plan: Plan, tick: int) -> float:
+    """When a tick falls. Swing moves the off-beat and its sixteenths, and leaves triplets alone."""
+    beats = tick / TICKS_PER_BEAT
+    return float(plan.period_s * (beats if tick % 3 else move_offbeat(beats, STRAIGHT, plan.swing)))

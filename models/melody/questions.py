@@ -40,7 +40,7 @@ class Question:
 
 def read_genome(views: Views, text: str) -> Genome:
     """Each line is a rate, and then the shapes that learn at it, with commas between them."""
-    genome = {}
+    genome: Genome = {}
     for line in text.strip().splitlines():
         rate, shapes = line.split(maxsplit=1)
         genome |= {ordered(views, shape.split()): float(rate) for shape in shapes.split(",")}

@@ -18,4 +18,4 @@ STABLE = np.array([*([tone in key.scale[:5:2] for tone in range(12)] for key in 
 
 
 def in_key(pitches: Integers, keys: Integers | int) -> NDArray[np.bool_]:
-    return IN_KEY[keys, pitches % 12]
+    return np.asarray(IN_KEY[keys, pitches % 12])

@@ -6,30 +6,23 @@ from typing import Annotated
 import typer
 
 from sideman.models.errors import SidemanError
-from sideman.models.melody.cue import MAX_ANSWER_NOTES, Controls
+from sideman.models.melody.cue import Controls
 from sideman.tools.console import JsonFlag, print_json
 from sideman.tools.melody.options import StyleOption
 from sideman.trained.catalogue import DEFAULT_STYLE, load_style
-
-
-def _dial(text: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(min=0, max=1, help=text)
-    return option
 
 
 def answer(
     cue_file: Annotated[Path, typer.Argument(metavar="CUE.mid", help="The phrase to answer.")],
     output: Annotated[Path, typer.Option("-o", "--output", metavar="OUT.mid", help="The answer.")],
     style: StyleOption = DEFAULT_STYLE,
-    notes: Annotated[
-        int | None, typer.Option(min=1, max=MAX_ANSWER_NOTES, help="Play exactly this many notes.")
-    ] = None,
-    length: Annotated[float, typer.Option(min=0.1, max=16, help="As a multiple of the cue.")] = 1.0,
-    adventurousness: Annotated[float, _dial("How unlikely a note may be.")] = 0.5,
-    quoting: Annotated[float, _dial("How much of the cue comes back.")] = 0.5,
-    density: Annotated[float, _dial("How short the notes are.")] = 0.5,
-    lowest: Annotated[int | None, typer.Option(min=0, max=127, help="A MIDI pitch.")] = None,
-    highest: Annotated[int | None, typer.Option(min=0, max=127, help="A MIDI pitch.")] = None,
+    notes: Annotated[int | None, typer.Option(help="Play exactly this many notes.")] = None,
+    length: Annotated[float, typer.Option(help="As a multiple of the cue.")] = 1.0,
+    adventurousness: Annotated[float, typer.Option(help="How unlikely a note may be, 0-1.")] = 0.5,
+    quoting: Annotated[float, typer.Option(help="How much of the cue comes back, 0-1.")] = 0.5,
+    density: Annotated[float, typer.Option(help="How short the notes are, 0-1.")] = 0.5,
+    lowest: Annotated[int | None, typer.Option(help="A MIDI pitch.")] = None,
+    highest: Annotated[int | None, typer.Option(help="A MIDI pitch.")] = None,
     seed: Annotated[int | None, typer.Option(min=0, show_default="a new one")] = None,
     plot: Annotated[
         Path | None, typer.Option(metavar="PICTURE", help="Draw the cue and its answer.")
@@ -37,7 +30,6 @@ def answer(
     json: JsonFlag = False,
 ) -> None:
     """Continue the phrase in a file, and write the answer alone."""
-    import math
     import secrets
 
     from sideman.models.melody.improviser import Improviser
@@ -48,20 +40,6 @@ def answer(
     from sideman.tools.plots import check_drawable
     from sideman.trained.key_network import key_network
 
-    check_writable(output)
-    if plot:
-        check_drawable(plot)
-    if math.isnan(length + adventurousness + quoting + density):
-        raise SidemanError("A control cannot be nan; give a number.")
-    if lowest is not None and highest is not None and lowest > highest:
-        raise SidemanError(f"--lowest {lowest} is above --highest {highest}; swap them.")
-    seed = secrets.randbelow(10**6) if seed is None else seed
-    improviser = Improviser(load_style(style), seed)
-    cue = as_cue(read_performance(cue_file), key_network())
-    if not len(cue.notes):
-        raise SidemanError(f"{cue_file} has no notes to answer.")
-    if output.exists() and output.samefile(cue_file):
-        raise SidemanError(f"The answer would replace the cue {cue_file}; give -o another name.")
     controls = Controls(
         length=length,
         notes=notes,
@@ -71,6 +49,16 @@ def answer(
         lowest=lowest,
         highest=highest,
     )
+    check_writable(output)
+    if plot:
+        check_drawable(plot)
+    seed = secrets.randbelow(10**6) if seed is None else seed
+    improviser = Improviser(load_style(style), seed)
+    cue = as_cue(read_performance(cue_file), key_network())
+    if not len(cue.notes):
+        raise SidemanError(f"{cue_file} has no notes to answer.")
+    if output.exists() and output.samefile(cue_file):
+        raise SidemanError(f"The answer would replace the cue {cue_file}; give -o another name.")
     played = improviser.answer(cue, controls)
     write_performance(output, Performance(played, part_names=("Sideman",)), cue.period_s)
     file, key, name = typer.format_filename(output), cue.key and str(cue.key), improviser.style_name

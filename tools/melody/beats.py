@@ -13,9 +13,12 @@ _SHORTEST_BEAT_S, _LONGEST_BEAT_S = 0.33, 1.0
 
 def melody_beats(performance: Performance, line: Notes, quarters: Beats) -> Beats:
     """By the file's own quarter notes if the melody keeps to them, and otherwise by ear."""
-    off_grid = np.minimum(*(np.abs(quarters - np.round(quarters * n) / n) for n in (8, 6)))
-    if np.mean(off_grid < _GRID_TOLERANCE) >= _ON_GRID_SHARE:
-        return _written_beats(line, quarters)
+    # A quantised recording may start anywhere, so its sixteenths may all be equally late.
+    lateness = np.angle(np.exp(8j * np.pi * quarters).sum()) / (8 * np.pi)
+    for moved in (quarters - lateness, quarters):
+        off_grid = np.minimum(*(np.abs(moved - np.round(moved * n) / n) for n in (8, 6)))
+        if np.mean(off_grid < _GRID_TOLERANCE) >= _ON_GRID_SHARE:
+            return _written_beats(line, moved)
     return _heard_beats(performance, line)
 
 
@@ -35,7 +38,9 @@ def _written_beats(line: Notes, quarters: Beats) -> Beats:
         np.floor(np.log2(_LONGEST_BEAT_S / quarter_s)),
     )
     plain = quarters / 2**octaves
-    readings = [(plain - upbeat) / beat for beat in (1, 1.5) for upbeat in np.arange(0, beat, 0.25)]
+    readings: list[Beats] = [
+        (plain - upbeat) / beat for beat in (1, 1.5) for upbeat in np.arange(0, beat, 0.25)
+    ]
     return min(readings, key=_awkwardness)
 
 

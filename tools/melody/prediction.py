@@ -1,6 +1,7 @@
 """How well the next pitch is predicted: by a style, by cross-validation, and by n-grams."""
 
 from collections.abc import Callable, Sequence
+from itertools import compress
 
 import msgspec
 import numpy as np
@@ -46,9 +47,13 @@ def surprises(library: Library, tune: Tune) -> list[Surprise]:
     return [Surprise(*note) for note in zip(*(column.tolist() for column in columns), strict=True)]
 
 
-def score_library(library: Library, tunes: Sequence[Tune]) -> PitchScore:
-    songbook = Songbook.of(tunes)
-    return PitchScore.of([predict_pitches(library, songbook.staff, songbook.pitches)])
+def score_library(library: Library, tunes: Sequence[Tune], pitches: Integers) -> PitchScore:
+    return PitchScore.of([predict_pitches(library, Songbook.of(tunes).staff, pitches)])
+
+
+def alphabet(tunes: Sequence[Tune]) -> Integers:
+    """The pitches found in the tunes, among which a prediction's odds are shared."""
+    return np.unique(np.concatenate([tune.line["pitch"] for tune in tunes])).astype(np.int64)
 
 
 def hypernetwork(evolution: Evolution, seed: int) -> Predictor:
@@ -73,17 +78,17 @@ def baselines() -> dict[str, Predictor]:
 def cross_validate(
     tunes: Sequence[Tune], predictors: dict[str, Predictor], folds: int, seed: int
 ) -> dict[str, PitchScore]:
-    """Versions of one work share a fold. Odds are shared among the pitches found in the set."""
+    """Versions of one work share a fold."""
     names, works = np.unique([tune.work for tune in tunes], return_inverse=True)
     if len(names) < folds:
         raise SidemanError(f"{folds} folds need as many works, but there are only {len(names)}.")
     fold_of = (np.random.default_rng(seed).permutation(len(names)) % folds)[works]
-    pitches = np.unique(np.concatenate([tune.line["pitch"] for tune in tunes])).astype(np.int64)
+    pitches = alphabet(tunes)
     predictions: dict[str, list[Predictions]] = {name: [] for name in predictors}
     with progress("Cross-validating", folds) as advance:
         for fold in range(folds):
-            training = [tunes[index] for index in np.flatnonzero(fold_of != fold)]
-            test = [tunes[index] for index in np.flatnonzero(fold_of == fold)]
+            training = list(compress(tunes, fold_of != fold))
+            test = list(compress(tunes, fold_of == fold))
             for name, predict in predictors.items():
                 predictions[name].append(predict(training, test, pitches))
             advance()
