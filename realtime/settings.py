@@ -40,7 +40,7 @@ class RecordingSettings(Section, frozen=True):
 
 
 class Settings(Section, frozen=True):
-    seed: Annotated[int, Meta(ge=0)] | None = None  # None: a new one each time
+    seed: Annotated[int, Meta(ge=0, le=2**53)] | None = None  # None: a new one each time
     key_model: str = ""  # empty: the shipped one
     controls: Controls = Controls()
     midi: MidiSettings = MidiSettings()

@@ -28,14 +28,8 @@ class Shelf:
 
     def style(self, name: str) -> Style | Repertoire:
         if name not in self._loaded:
-            names = {known.lower(): known for known in self.names()}
-            known = names.get(name.strip().lower())
-            if known is None and name != self._first_style:
-                choices = ", ".join(names.values())
-                raise SidemanError(f"There is no style {name!r}; choose from {choices}.")
-            is_own = known is not None and self._own_path(known).is_file()
-            source = str(self._own_path(known)) if known and is_own else known or name
-            self._loaded[name] = catalogue.load_style(source)
+            name, source = self._find(name)
+            self._loaded[name] = self._loaded.get(name) or catalogue.load_style(source)
         return self._loaded[name]
 
     def save(self, name: str, style: Style) -> None:
@@ -59,6 +53,15 @@ class Shelf:
         listener.new_song()
         warm_up()
         return Models(network, self.style)
+
+    def _find(self, asked: str) -> tuple[str, str]:
+        """Its name as listed, and what to load."""
+        for name in self.names():
+            if name.lower() == asked.strip().lower():
+                return name, str(own) if (own := self._own_path(name)).is_file() else name
+        if asked == self._first_style:
+            return asked, asked
+        raise SidemanError(f"There is no style {asked!r}; choose from {', '.join(self.names())}.")
 
     def _own_path(self, name: str) -> Path:
         return self._folder / f"{name}.safetensors"

@@ -10,6 +10,7 @@ from types import FrameType
 from numba.core.event import Listener, install_listener
 
 from sideman.models.performance import Performance
+from sideman.realtime.midi.priority import ENGINE_PRIORITY, hurry
 from sideman.realtime.outputs.feed import Output
 from sideman.realtime.server import Server
 from sideman.realtime.settings import MidiSettings, Settings
@@ -17,7 +18,6 @@ from sideman.realtime.terminal import LiveView, Log
 from sideman.tools.console import complain
 
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")  # each system has three of them
-_SWITCH_INTERVAL_S = 0.0002  # how long a busy output may keep the GIL from the engine
 
 
 class _CompileNotice(Listener):  # type: ignore[misc]
@@ -50,7 +50,7 @@ async def _serve(server: Server, performance: Performance | None) -> None:
     _on_stop_signals(signal.SIG_DFL)
     async with server:
         _on_stop_signals(lambda *_: loop.call_soon_threadsafe(stopped.set))
-        sys.setswitchinterval(_SWITCH_INTERVAL_S)
+        hurry(ENGINE_PRIORITY, with_new_threads=False)
         gc.freeze()  # or each full collection would spend 30 ms looking through numba
         if performance is not None:
             server.play(performance)

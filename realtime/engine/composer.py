@@ -3,7 +3,7 @@
 import math
 
 from sideman.models.melody import cue as melody
-from sideman.models.melody.improviser import Improviser
+from sideman.models.melody.improviser import Improviser, OnFirst
 from sideman.realtime.engine.controls import Controls
 from sideman.realtime.engine.voice import Line, LineNote, in_beats, whole_beats
 
@@ -15,14 +15,16 @@ class Composer:
         self.improviser = improviser
         self._period_s = 1.0  # of the last cue, at which the improviser varies its answer
 
-    def answer(self, cue: melody.Cue, controls: Controls, beats: float) -> Line:
+    def answer(
+        self, cue: melody.Cue, controls: Controls, beats: float, on_first: OnFirst | None
+    ) -> Line:
         """With `beats` 0, it is about as long as the cue."""
         self._period_s = cue.period_s
         beats = beats and max(beats, 1.0)
         cue_s = cue.notes["onset_s"].item(-1) - cue.notes["onset_s"].item(0)
         if not beats and cue_s > _LONGEST_MATCHED_BEATS * cue.period_s:
             beats = _LONGEST_MATCHED_BEATS
-        notes = self.improviser.answer(cue, _wishes(controls, beats))
+        notes = self.improviser.answer(cue, _wishes(controls, beats), on_first)
         line = in_beats(notes, cue.period_s, 0, beats or math.inf)
         length = math.ceil(beats) or whole_beats(line)
         return Line(line, length, cue.key, self.improviser.style_name)

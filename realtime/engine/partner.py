@@ -1,6 +1,7 @@
 """Taking turns: when to answer, with what, and when to give way."""
 
 import math
+from functools import partial
 
 from sideman.models.melody.cue import Cue
 from sideman.models.melody.improviser import Improviser
@@ -164,7 +165,9 @@ class Partner:
         if not len(cue.notes):
             self._sinks.publish(Warned(scene.now_s, "There is nothing to answer yet; play first."))
             return
-        self._play(self._composer.answer(cue, scene.controls, beats), cause, start_s)
+        is_due = start_s <= scene.now_s
+        lead_off = partial(self.voice.lead_off, scene.now_s, scene.controls) if is_due else None
+        self._play(self._composer.answer(cue, scene.controls, beats, lead_off), cause, start_s)
         # Only now, with the first note on its way, is there time to learn.
         if self._phrase:
             self._took_phrase, self._was_learned = True, scene.controls.remember

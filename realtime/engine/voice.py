@@ -56,6 +56,7 @@ class Voice:
         self.grid = Grid(0.0, 1.0)  # with the line's start as beat 0
         self.is_answering = False
         self._early_s = 0.0
+        self._has_led_off = False
 
     @property
     def start_s(self) -> float:
@@ -77,6 +78,13 @@ class Voice:
         """When the last note is released."""
         last = max((note.release_beats for note in self.line.notes), default=0) if self.line else 0
         return min(self.grid.time_s(last) - self._early_s, self.closing_s)
+
+    def lead_off(self, now_s: float, controls: Controls, pitch: int, velocity: int) -> None:
+        """Begin the first note of a line that is due now, while the rest is being thought out."""
+        self.stop(now_s)
+        note_on = (midi.NOTE_ON | controls.channel - 1, pitch, velocity)
+        self._sinks.send(now_s, Send("answer", [(now_s, note_on)]))
+        self._has_led_off = True
 
     def play(self, now_s: float, line: Line, grid: Grid, controls: Controls) -> None:
         self.stop(now_s)
@@ -126,7 +134,8 @@ class Voice:
             release_s = max(onset_s, start_s + release * period_s)
             messages.append((onset_s, (midi.NOTE_ON | channel, pitch, velocity)))
             messages.append((release_s, (midi.NOTE_OFF | channel, pitch, 0)))
-        self._sinks.send(now_s, Send("answer", messages))
+        self._sinks.send(now_s, Send("answer", messages[self._has_led_off :]))
+        self._has_led_off = False
         self._publish(now_s, notes)
 
     def _publish(self, now_s: float, notes: list[LineNote]) -> None:

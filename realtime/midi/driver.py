@@ -24,12 +24,12 @@ from sideman.realtime.midi.jack import JackPlug
 from sideman.realtime.midi.log import MessageLog
 from sideman.realtime.midi.patchbay import Patch, Patchbay
 from sideman.realtime.midi.plug import Plug
+from sideman.realtime.midi.priority import PORTS_PRIORITY, hurry
 from sideman.realtime.midi.sender import Sender
 from sideman.realtime.midi.systems import first_running, list_ports
 
 _RETRY_S = 0.5
 _HUNG_S = 12.0  # JACK itself stalls for up to five seconds when one of its clients is killed
-_REAL_TIME_PRIORITY = 5  # the lowest that JACK gives its clients, so audio always comes first
 
 
 class Driver:
@@ -52,7 +52,7 @@ class Driver:
         _end_if_hung()
         threading.Thread(target=self._serve_requests, daemon=True).start()
         while (running := first_running(self._setup.api)) is None:
-            self._report(wire.Scanned(Ports()))
+            self.report(wire.Scanned(Ports()))
             if not self._rest(_RETRY_S):
                 return
         name, api = running
@@ -64,7 +64,7 @@ class Driver:
             self._key_outlet = make_plug(api, "Sideman Key", virtual=True)
         patchbay = Patchbay(
             name,
-            Patch(inlet, lambda source: self._report(wire.Unplugged(source)), nullcontext),
+            Patch(inlet, lambda source: self.report(wire.Unplugged(source)), nullcontext),
             Patch(outlet, lambda _: None, self._sender.changing_port),
             self._key_outlet,
             {*others.available_inputs, *others.available_outputs},
@@ -72,7 +72,7 @@ class Driver:
         gc.freeze()
         try:
             while inlet.is_alive:
-                self._report(patchbay.scan(self._wanted))
+                self.report(patchbay.scan(self._wanted))
                 self._log.flush()
                 if not self._rest(wire.SCAN_INTERVAL_S):
                     break
@@ -95,7 +95,6 @@ class Driver:
         return wire.clock_s() - self._setup.origin_s
 
     def _serve_requests(self) -> None:
-        _raise_priority()
         decoder: msgspec.json.Decoder[wire.Request] = msgspec.json.Decoder(wire.Request)
         unread = b""
         try:
@@ -138,11 +137,11 @@ class Driver:
             return  # JACK passes on whatever bytes a program writes
         had_echoed = self._echoes.has_echoed
         if not self._echoes.is_echo(time_s, message):
-            self._report(wire.Heard(time_s, source, message))
+            self.report(wire.Heard(time_s, source, message))
         elif self._echoes.has_echoed and not had_echoed:
-            self._report(wire.Echoed())
+            self.report(wire.Echoed())
 
-    def _report(self, report: wire.Report) -> None:
+    def report(self, report: wire.Report) -> None:
         """Never blocks, as this may be JACK's audio thread. What is left goes with the next."""
         with self._reporting, suppress(OSError):
             self._unsent += msgspec.json.encode(report) + b"\n"
@@ -154,30 +153,24 @@ def _end_if_hung() -> None:
     faulthandler.dump_traceback_later(_HUNG_S, exit=True)
 
 
-def _raise_priority() -> None:
-    """Have the calling thread woken on time, as far as the system lets this user."""
-    if sys.platform == "linux":
-        with suppress(OSError):
-            os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(_REAL_TIME_PRIORITY))
-    elif sys.platform == "win32":
-        import ctypes
-
-        ctypes.windll.winmm.timeBeginPeriod(1)  # waits are otherwise rounded up to 15.6 ms
-
-
 def main() -> None:
+    if sys.platform == "win32":
+        print(os.getpid(), flush=True)
     setup = msgspec.json.decode(sys.stdin.buffer.readline(), type=wire.Setup)
     if sys.platform == "win32":
         connection = socket.fromshare(sys.stdin.buffer.read())
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
     else:
         connection = socket.socket(fileno=int(sys.stdin.buffer.read()))
     connection.setblocking(False)
-    sys.setswitchinterval(0.0002)
+    hurry(PORTS_PRIORITY, with_new_threads=True)
     driver = Driver(connection, setup)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server hears it too, and hangs up
     signal.signal(signal.SIGTERM, lambda *_: driver.end())
     try:
         driver.run()
+    except Exception as error:
+        driver.report(wire.Scanned(Ports(), problems=(f"The MIDI ports failed: {error!r}.",)))
     finally:
         os._exit(0)  # without the destructors of ports that may be dead
 

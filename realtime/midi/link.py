@@ -11,7 +11,8 @@ import msgspec
 from sideman.realtime.engine.events import Ports
 from sideman.realtime.midi import wire
 
-_RESTART_S = 0.25
+_SOONEST_RESTART_S, _LATEST_RESTART_S = 0.1, 4.0
+_SETTLED_S = 2.0
 _EXIT_S = 2.0
 
 _decoder: msgspec.json.Decoder[wire.Report] = msgspec.json.Decoder(wire.Report)
@@ -41,8 +42,10 @@ class MidiLink(asyncio.Protocol):
 
     async def run(self) -> None:
         """When cancelled, it waits until the driver has ended every note."""
+        restart_s = _SOONEST_RESTART_S
         while True:
-            ours, process = self._start_driver()
+            started_s = wire.clock_s()
+            ours, process = _start_driver(self._setup)
             self._unread = b""
             self._hung_up.clear()
             try:
@@ -54,7 +57,9 @@ class MidiLink(asyncio.Protocol):
                 if self._transport:
                     self._transport.abort()
                 await asyncio.to_thread(_reap, process)
-            await asyncio.sleep(_RESTART_S)
+            died_young = wire.clock_s() - started_s < _SETTLED_S
+            restart_s = min(2 * restart_s, _LATEST_RESTART_S) if died_young else _SOONEST_RESTART_S
+            await asyncio.sleep(restart_s)
 
     def data_received(self, data: bytes) -> None:
         *lines, self._unread = (self._unread + data).split(b"\n")
@@ -63,25 +68,26 @@ class MidiLink(asyncio.Protocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self._hung_up.set()
 
-    def _start_driver(self) -> tuple[socket.socket, "subprocess.Popen[bytes]"]:
-        ours, theirs = socket.socketpair()
-        with theirs:
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "sideman.realtime.midi.driver"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,  # where ALSA and JACK chatter
-                pass_fds=() if sys.platform == "win32" else (theirs.fileno(),),
-                start_new_session=True,  # so that it outlives a closed terminal, to end the notes
-            )
-            if sys.platform == "win32":
-                handle = theirs.share(process.pid)
-            else:
-                handle = str(theirs.fileno()).encode()
-        assert process.stdin
-        with process.stdin:
-            process.stdin.write(msgspec.json.encode(self._setup) + b"\n" + handle)
-        return ours, process
+
+def _start_driver(setup: wire.Setup) -> tuple[socket.socket, "subprocess.Popen[bytes]"]:
+    ours, theirs = socket.socketpair()
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-m", "sideman.realtime.midi.driver"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,  # where ALSA and JACK chatter
+        pass_fds=() if sys.platform == "win32" else (theirs.fileno(),),
+        start_new_session=True,  # so that it outlives a closed terminal, to end the notes
+    )
+    assert process.stdin and process.stdout
+    with theirs, process.stdout, process.stdin:
+        if sys.platform == "win32":
+            # In a virtual environment, `process` is only a launcher for the one that matters.
+            handle = theirs.share(int(process.stdout.readline()))
+        else:
+            handle = str(theirs.fileno()).encode()
+        process.stdin.write(msgspec.json.encode(setup) + b"\n" + handle)
+    return ours, process
 
 
 def _reap(process: "subprocess.Popen[bytes]") -> None:

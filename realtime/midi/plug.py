@@ -4,6 +4,7 @@ This drives python-rtmidi itself. mido's wrapper around it makes a new client fo
 ports, cannot name a client without making it virtual, and drops active sensing.
 """
 
+import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -25,6 +26,7 @@ class Plug:
     def __init__(self, api: int, label: str, virtual: bool, hear: Hear | None = None) -> None:
         self._api, self._label, self._hear = api, label, hear
         self._links: dict[str, Any] = {}
+        self._sending = threading.Lock()  # a client that is deleted in mid-send would crash
         self._own = self._client("")  # does every scan, so that scans make no clients
         self._is_virtual = virtual and api != rtmidi.API_WINDOWS_MM
         if self._is_virtual:
@@ -51,18 +53,20 @@ class Plug:
         except (rtmidi.RtMidiError, ValueError):
             self._discard(client)
             return False
-        self._links = self._links | {name: client}  # a new dict, as the sender may be reading
+        with self._sending:
+            self._links[name] = client
         return True
 
     def disconnect(self, name: str) -> None:
-        client = self._links[name]
-        self._links = {other: link for other, link in self._links.items() if other != name}
+        with self._sending:
+            client = self._links.pop(name)
         self._discard(client)
 
     def send(self, message: Message) -> None:
-        for client in (*self._links.values(), *[self._own] * self._is_virtual):
-            with suppress(rtmidi.RtMidiError):  # unplugged; the next scan will say so
-                client.send_message(message)
+        with self._sending:
+            for client in (*self._links.values(), *[self._own] * self._is_virtual):
+                with suppress(rtmidi.RtMidiError):  # unplugged; the next scan will say so
+                    client.send_message(message)
 
     def close(self) -> None:
         for client in (*self._links.values(), self._own):

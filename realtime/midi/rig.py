@@ -48,8 +48,7 @@ class Rig:
         midi, controllers = settings.midi, settings.controllers
         self._api, self._hear = midi.api, hear
         self._is_used = midi.api.lower() != systems.NO_PORTS
-        if self._is_used:
-            systems.candidates(midi.api)
+        self._can_run = self._is_used and bool(systems.candidates(midi.api))
         key_output = controllers.port if controllers.enabled else None
         wanted = wire.Wanted(midi.inputs, midi.output, key_output)
         log = midi.log and str(Path(midi.log).expanduser())
@@ -68,7 +67,7 @@ class Rig:
         return self.scanned.ports
 
     def start(self) -> None:
-        if self._is_used:
+        if self._can_run:
             self._task = asyncio.create_task(self.link.run())
         else:
             self._has_scanned.set()

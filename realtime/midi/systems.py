@@ -5,25 +5,31 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import rtmidi
-
 from sideman.models.errors import SidemanError
 from sideman.realtime.engine.events import Ports
+
+try:
+    import rtmidi
+except ImportError:  # its Linux wheel needs ALSA's library, even to speak to JACK
+    rtmidi = None
 
 NO_PORTS = "none"
 
 _APIS = {
-    "coremidi": rtmidi.API_MACOSX_CORE,
-    "winmm": rtmidi.API_WINDOWS_MM,
-    "alsa": rtmidi.API_LINUX_ALSA,
-    "jack": rtmidi.API_UNIX_JACK,
+    "coremidi": "MACOSX_CORE",
+    "winmm": "WINDOWS_MM",
+    "alsa": "LINUX_ALSA",
+    "jack": "UNIX_JACK",
 }
 _REMEDIES = {"alsa": "load ALSA's sequencer (modprobe snd-seq)", "jack": "start JACK"}
 
 
 def candidates(asked: str) -> dict[str, int]:
     """rtmidi's number for the named system, or for all that are built in, the likeliest first."""
-    built_in = {name: api for name, api in _APIS.items() if api in rtmidi.get_compiled_api()}
+    if rtmidi is None:
+        return {}
+    numbers = {name: getattr(rtmidi, f"API_{own}") for name, own in _APIS.items()}
+    built_in = {name: api for name, api in numbers.items() if api in rtmidi.get_compiled_api()}
     if not asked:
         return built_in
     if asked.lower() not in built_in:
@@ -34,6 +40,8 @@ def candidates(asked: str) -> dict[str, int]:
 
 def absence(asked: str) -> str:
     """The start of a sentence for when no candidate answers."""
+    if rtmidi is None:
+        return "python-rtmidi cannot be loaded: install ALSA's library (libasound2)"
     remedies = (_REMEDIES.get(name, "restart the MIDI service") for name in candidates(asked))
     return f"No MIDI system is running: {' or '.join(remedies)}"
 

@@ -42,6 +42,14 @@ def test_stage_13_what_needs_a_midi_system_is_refused_with_the_remedy(arguments)
     assert "start JACK" in refusal(*arguments)
 
 
+def test_stage_13_a_machine_without_alsas_library_still_serves(running, tmp_path):
+    (tmp_path / "rtmidi.py").write_text("raise ImportError('libasound.so.2')")
+    environment = {"PYTHONPATH": str(tmp_path)}
+    assert "libasound2" in refusal("ports", env=os.environ | environment)
+    served = running(Served("--no-web", environment=environment))
+    assert "libasound2" in served.wait_for("warning")["message"]
+
+
 def test_mistakes_in_starting_the_server_are_one_sentence(tmp_path):
     (config := tmp_path / "c.toml").write_text("[controls]\npause_beat = 2")
     (damaged := tmp_path / "damaged.safetensors").write_bytes(b"\x08" + bytes(40))

@@ -5,6 +5,7 @@ each send has returned.
 """
 
 import socket
+import sys
 import tempfile
 import threading
 import time
@@ -127,7 +128,11 @@ def processes_of(served: Served) -> list[psutil.Process]:
 
 
 def memory_mb(processes: list[psutil.Process]) -> float:
-    return round(sum(process.memory_info().rss for process in processes) / 1e6, 1)
+    """All that is resident, but for JACK's own buffers, which it maps into every client."""
+    if sys.platform != "linux":
+        return round(sum(process.memory_info().rss for process in processes) / 1e6, 1)
+    regions = (region for process in processes for region in process.memory_maps())
+    return round(sum(own.rss for own in regions if "/dev/shm/jack" not in own.path) / 1e6, 1)
 
 
 def percentiles_ms(times_s: Floats) -> list[float]:

@@ -105,21 +105,23 @@ def _footprint(launches: int) -> Table:
             with Served("--api", "jack", "--web-port", 0, environment=environment) as served:
                 ready_s.append(time.perf_counter() - launched_s)
                 if launch == launches:
-                    cpu_percent, memory_mb = _idle(served)
+                    idle = _idle(served)
     return Table(
         "Starting and idling",
         f"`sideman` with its page and a keyboard, on JACK with periods of {gig.PERIOD_FRAMES} "
         f"frames, with kernels cached: the median of {launches} launches, then {_IDLE_S:.0f} s of "
-        "silence. The server and its port process are added together.",
-        ["Launch to ready (s)", "Idle (% of a core)", "Resident memory (MB)"],
-        [[round(float(np.median(ready_s[1:])), 2), cpu_percent, memory_mb]],
+        "silence. The server and its port process are added together. JACK maps its own buffers "
+        "into every client, and the last column counts those too.",
+        ["Launch to ready (s)", "Idle (% of a core)", "Resident memory (MB)", "With JACK's (MB)"],
+        [[round(float(np.median(ready_s[1:])), 2), *idle]],
     )
 
 
-def _idle(served: Served) -> tuple[float, float]:
+def _idle(served: Served) -> tuple[float, float, float]:
     time.sleep(1)
     processes = gig.processes_of(served)
     used_s = sum(sum(process.cpu_times()[:2]) for process in processes)
     time.sleep(_IDLE_S)
     used_s = sum(sum(process.cpu_times()[:2]) for process in processes) - used_s
-    return round(100 * used_s / _IDLE_S, 1), gig.memory_mb(processes)
+    all_mb = round(sum(process.memory_info().rss for process in processes) / 1e6, 1)
+    return round(100 * used_s / _IDLE_S, 1), gig.memory_mb(processes), all_mb

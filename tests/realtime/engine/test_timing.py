@@ -39,6 +39,9 @@ def test_a_pedal_enters_on_the_next_beat_unless_it_only_just_missed_one(late_s, 
 def test_without_beat_alignment_the_first_note_is_due_at_the_cue():
     rehearsal = Rehearsal(on_beat=False, offset_ms=40).play().wait(0.1234).send("B0 43 7F")
     assert rehearsal.time_s - 0.001 < rehearsal.onsets_s[0] <= rehearsal.time_s
+    begun = [sent[1:] for sent in rehearsal.wait(20).messages if sent[0] == 0x90]
+    assert begun == [(note.pitch, note.velocity) for note in rehearsal.answers[0].notes]
+    assert len(rehearsal.messages) == 2 * len(begun)
 
 
 def test_an_offset_sends_every_note_early():
