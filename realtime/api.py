@@ -1,5 +1,6 @@
 """Sideman for other Python programs. A mistake in a file or setting raises `SidemanError`."""
 
+import asyncio
 import os
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
@@ -116,8 +117,18 @@ async def serve(
     """
     defaults = Settings(web=WebSettings(enabled="web" in settings, open_browser=False))
     sideman = Sideman(convert_table(settings, Settings, "serve", over=defaults), outputs or {})
+
+    async def watch() -> None:
+        try:
+            await sideman.server.wait()
+        except Exception:
+            sideman.end()  # or the caller would wait for events for ever
+            raise
+
     async with sideman.server:
+        watching = asyncio.create_task(watch())
         yield sideman
+    await watching
 
 
 def _performance(music: Music) -> Performance:

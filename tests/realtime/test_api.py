@@ -1,3 +1,4 @@
+import asyncio
 import re
 from pathlib import Path
 
@@ -5,6 +6,7 @@ import numpy as np
 import pytest
 
 from sideman.realtime import api
+from sideman.realtime.engine.engine import Engine
 from tests.music import cadence, saved
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
@@ -43,3 +45,13 @@ async def test_events_run_from_ready_to_the_end_and_mistakes_raise():
 def test_an_impossible_note_is_refused(note):
     with pytest.raises(api.SidemanError, match="A note needs"):
         api.track_key(api.Performance(np.array([note], api.NOTE)))
+
+
+async def test_a_server_that_cannot_go_on_ends_its_events_and_raises(monkeypatch):
+    monkeypatch.setattr(Engine, "obey", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        async with asyncio.timeout(240), api.serve(midi={"api": "none"}) as sideman:
+            for _ in range(10):
+                sideman.send(api.commands.Cue())
+            async for _ in sideman:
+                pass

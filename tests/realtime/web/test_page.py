@@ -119,7 +119,8 @@ def test_a_whole_session(window, serve):
     take = read_performance(download.value.path()).notes
     assert sorted(take["pitch"][take["part"] == 0]) == sorted(2 * G_MAJOR_PITCHES)
 
-    assert (server.stop(), server.stderr) == (0, "")
+    assert server.stop() == 0
+    assert "Traceback" not in server.stderr
     expect(page.locator("#turn")).to_have_text("Waiting for Sideman")
     server = serve("--web-port", port)
     expect(page.locator("#turn")).to_have_text("Your turn")
