@@ -1,5 +1,6 @@
 """What every benchmark returns, and how it times a call."""
 
+import textwrap
 import time
 from collections.abc import Callable
 
@@ -13,6 +14,18 @@ class Table(msgspec.Struct, frozen=True):
     method: str  # enough to repeat the measurement
     columns: list[str]  # with their units
     rows: list[list[str | float | None]]  # None where a peer is not installed
+
+    def cells(self) -> list[list[str]]:
+        return [[_written(value) for value in row] for row in self.rows]
+
+    def wrapped_method(self) -> str:
+        return textwrap.fill(self.method, 100, break_on_hyphens=False)
+
+
+def _written(value: str | float | None) -> str:
+    if value is None or isinstance(value, str):
+        return "–" if value is None else value
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
 def timings_s(call: Callable[[], object], repeats: int) -> NDArray[np.float64]:

@@ -1,0 +1,75 @@
+"""Every command as a user runs it, start-up included, at one size and at ten times that size."""
+
+import csv
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sideman.models.keys import KEYS
+from sideman.realtime.demo import demo
+from sideman.realtime.midi_file import write_performance
+from sideman.tools.bench.key import pieces
+from sideman.tools.bench.process import SIDEMAN, run_timed
+from sideman.tools.bench.table import Table
+from sideman.tools.console import progress
+from sideman.tools.corpus import LABELS_NAME
+from sideman.tools.key.labelled import one_after_another
+from sideman.trained.key_network import SHIPPED_KEY_FILE
+
+_REPEATED_UNDER_S = 1.5  # a short run is noisy, and the first may fill caches
+
+
+def measure(quick: bool) -> list[Table]:
+    rows: list[list[str | float | None]] = []
+    with TemporaryDirectory() as scratch:
+        runs = list(_runs(Path(scratch), folder_size=10 if quick else 50))
+        with progress("Timing commands", len(runs)) as advance:
+            for command, size, arguments in runs:
+                costs = [run_timed(SIDEMAN, *command.split(), *arguments)]
+                if costs[0].taken_s < _REPEATED_UNDER_S:
+                    costs += [run_timed(SIDEMAN, *command.split(), *arguments) for _ in range(2)]
+                rows.append([f"`{command}`", size, *min(costs)])
+                advance()
+    method = (
+        "Whole processes with the kernels cached, on the demo and on generated music that no model "
+        f"was trained on. A run shorter than {_REPEATED_UNDER_S} s is the best of three."
+    )
+    return [Table("Commands", method, ["Command", "Input", "Time (s)", "Peak memory (MB)"], rows)]
+
+
+def _runs(scratch: Path, folder_size: int) -> Iterator[tuple[str, str, tuple[object, ...]]]:
+    output = ("-o", scratch / "output")
+    for command in ("--help", "ports", "styles"):
+        yield command, "", ()
+    yield "inspect", "the key network", (SHIPPED_KEY_FILE,)
+    sets = (one_after_another(pieces(count), [3.0] * count) for count in (4, 40))
+    files = {
+        scratch / f"{number}.mid": performance
+        for number, performance in enumerate([demo(), *(one.performance for one in sets)])
+    }
+    for path, performance in files.items():
+        write_performance(path, performance)
+    for command, rest in {"key": (), "answer": output, "replay": output, "surprise": ()}.items():
+        for path, performance in files.items():
+            yield command, f"{len(performance.notes):,} notes", (path, *rest)
+    folders = {size: _labelled_folder(scratch, size) for size in (folder_size, 10 * folder_size)}
+    for command, rest in {
+        "key": (),
+        "evaluate key": (),
+        "train key --from shipped": output,
+        "train style": output,
+    }.items():
+        for size, folder in folders.items():
+            yield command, f"{size} files", (folder, *rest)
+
+
+def _labelled_folder(scratch: Path, size: int) -> Path:
+    (folder := scratch / f"{size} files").mkdir()
+    with (folder / LABELS_NAME).open("w", encoding="utf-8", newline="") as file:
+        labels = csv.writer(file)
+        labels.writerow(["file", "start_seconds", "key"])
+        for number, piece in enumerate(pieces(size)):
+            write_performance(folder / f"{number}.mid", piece.performance)
+            for start_s, key in zip(piece.starts_s, piece.keys, strict=True):
+                labels.writerow([f"{number}.mid", f"{start_s:.2f}", KEYS[key]])
+    return folder

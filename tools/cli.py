@@ -1,0 +1,71 @@
+"""The `sideman` command."""
+
+import sys
+
+import typer
+
+from sideman.models.errors import SidemanError
+from sideman.tools.commands import (
+    answer,
+    bench,
+    evaluate_key,
+    evaluate_style,
+    inspect,
+    key,
+    ports,
+    replay,
+    reproduce_key,
+    reproduce_melody,
+    serve,
+    styles,
+    surprise,
+    train_key,
+    train_style,
+)
+from sideman.tools.console import complain
+
+USERS_MISTAKE = 2
+
+app = typer.Typer(
+    help="Names the key as you play, and answers when you pause. With no command, it serves.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(serve.serve)
+app.command()(ports.ports)
+app.command()(styles.styles)
+app.command()(key.key)
+app.command()(answer.answer)
+app.command()(replay.replay)
+app.command()(surprise.surprise)
+app.command()(inspect.inspect)
+app.command()(bench.bench)
+
+train = typer.Typer(help="Make a key network or a style.")
+train.command("key")(train_key.train_key)
+train.command("style")(train_style.train_style)
+app.add_typer(train, name="train")
+
+evaluate = typer.Typer(help="Score a model beside its baselines.")
+evaluate.command("key")(evaluate_key.evaluate_key)
+evaluate.command("style")(evaluate_style.evaluate_style)
+app.add_typer(evaluate, name="evaluate")
+
+reproduce = typer.Typer(help="Rerun a paper's tables and figures.")
+reproduce.command("key")(reproduce_key.reproduce_key)
+reproduce.command("melody")(reproduce_melody.reproduce_melody)
+app.add_typer(reproduce, name="reproduce")
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help")):
+        arguments = ["serve", *arguments]
+    try:
+        sys.exit(app(arguments, prog_name="sideman", standalone_mode=False))
+    except SidemanError as error:
+        complain(error)
+    except typer.TyperException as error:
+        complain(error.format_message())
+    sys.exit(USERS_MISTAKE)
