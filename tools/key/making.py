@@ -2,7 +2,7 @@
 
 import zlib
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
@@ -64,8 +64,10 @@ def make_network(
         network, schedule = seeded_network(topology, recipe.seed), recipe.final
     else:
         trial = Trial(material.training, validation, recipe.trial, recipe.seed)
-        fittest = search(recipe.evolution(), trial, workers, checkpoint).best.network
-        network, schedule = seeded_network(fittest.topology, recipe.seed), recipe.final
+        fittest = search(recipe.evolution(), trial, workers, checkpoint).individuals
+        finalists = [seeded_network(one.network.topology, recipe.seed) for one in fittest]
+        run_off = replace(trial, schedule=recipe.run_off)
+        network, schedule = _winner(finalists[: recipe.finalists], run_off, workers), recipe.final
     run = zlib.crc32(msgspec.msgpack.encode([schedule, network.weights.tobytes()]))
     progress_path = checkpoint.path.with_suffix(f".{run:08x}.training")
     trained = _train(network, material.training, schedule, recipe.seed, progress_path)
@@ -75,6 +77,18 @@ def make_network(
     checkpoint.delete()
     progress_path.unlink(missing_ok=True)
     return card
+
+
+def _winner(finalists: list[Network], run_off: Trial, workers: Workers) -> Network:
+    """The best of many short trials is partly lucky, and a longer one tells."""
+    if len(finalists) == 1:
+        return finalists[0]
+    errors = []
+    with progress("Run-off", len(finalists)) as advance:
+        for error, _ in workers(run_off, finalists):
+            errors.append(error)
+            advance(note=f"Error {error:.2%}")
+    return finalists[np.argmin(errors)]
 
 
 def _train(

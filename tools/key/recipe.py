@@ -43,10 +43,12 @@ class KeyRecipe(msgspec.Struct, frozen=True, kw_only=True):
     population: Annotated[int, msgspec.Meta(ge=2, le=10_000)] = 6
     generations: Annotated[int, msgspec.Meta(ge=0)] = 2
     mutation_rate: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.1
+    finalists: Annotated[int, msgspec.Meta(ge=1)] = 1  # how many of the fittest meet in a run-off
     hand_built: tuple[Layer, ...] = ()  # if given, these layers are trained and there is no search
 
     trial: Schedule = Schedule(steps=60, rate=0.03, batches=2)  # for each topology in the search
-    final: Schedule = Schedule(steps=1000, rate=0.02, batches=2)  # for the fittest
+    run_off: Schedule = Schedule(steps=300, rate=0.025, batches=2)  # for each finalist
+    final: Schedule = Schedule(steps=1000, rate=0.02, batches=2)  # for the winner
     tuning: Schedule = Schedule(
         steps=100, rate=0.001, batches=2
     )  # for a network that is already trained

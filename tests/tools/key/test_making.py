@@ -15,8 +15,10 @@ nodes = 16
 layers = 2
 population = 3
 generations = 1
+finalists = 2
 practice = [{ idiom = "loops", pieces = 4, share = 0.1 }]
 trial = { steps = 4, window_frames = 32 }
+run_off = { steps = 8, window_frames = 32 }
 final = { steps = 150, window_frames = 32, rate = 0.03 }
 tuning = { steps = 3 }
 """
