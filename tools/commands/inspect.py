@@ -37,6 +37,10 @@ def inspect(
         check_drawable(plot)
     if card.kind == "key":
         _inspect_network(path, card, plot, json)
+    elif card.kind == "style":
+        _inspect_style(path, card, plot, json)
+    elif plot:
+        raise SidemanError(f"{path} is a {card.kind}, which has no picture.")
     elif json:
         print_json({"card": card})
     else:
@@ -72,6 +76,20 @@ def _inspect_network(path: Path, card: "Card", plot: Path | None, json: bool) ->
         draw_topology(topology, shape, card.name, plot)
 
 
+def _inspect_style(path: Path, card: "Card", plot: Path | None, json: bool) -> None:
+    from sideman.models.melody.style import Style
+    from sideman.tools.melody.edges import StrongestEdges
+
+    edges = StrongestEdges.of(Style.load(path))
+    if json:
+        print_json({"card": card, "strongest_edges": edges})
+    else:
+        _print_card(card)
+        edges.show()
+    if plot:
+        edges.draw(plot)
+
+
 def _print_card(card: "Card") -> None:
     rows = (
         row for name, value in msgspec.structs.asdict(card).items() for row in _rows(name, value)
@@ -85,4 +103,4 @@ def _rows(name: str, value: object) -> list[tuple[str, object]]:
         return [row for inner, item in value.items() for row in _rows(f"{name}.{inner}", item)]
     if isinstance(value, list):
         return [(name, "\n".join(map(str, value)))] if value else []
-    return [(name, f"{value:.4g}" if isinstance(value, float) else value)] if value != "" else []
+    return [(name, f"{value:.6g}" if isinstance(value, float) else value)] if value != "" else []

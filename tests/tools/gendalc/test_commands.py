@@ -69,6 +69,13 @@ def test_inspect_knows_the_shipped_network_by_name():
     assert "Paths from input to output" in sideman("inspect", "key").stdout
 
 
+def test_inspect_shows_and_draws_a_styles_strongest_edges(tmp_path):
+    (shown,) = json_lines("inspect", "default", "--plot", tmp_path / "edges.png")
+    assert shown["card"]["kind"] == "style"
+    assert shown["strongest_edges"]["habits"]
+    assert (tmp_path / "edges.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_inspect_refuses_what_is_not_a_model(folder):
     assert "not a Sideman model" in refusal("inspect", folder / "labels.csv")
 
