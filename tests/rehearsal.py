@@ -35,7 +35,7 @@ class Rehearsal:
     def __init__(self, wiring=None, seed=1, **controls):
         self.now_s = START_S
         self.events, self.sent, self.entries, self.requests = [], [], [], []
-        self._schedule = Schedule()
+        self.orders, self._schedule = [], Schedule()
         sinks = Sinks(
             self._send,
             self.events.append,
@@ -110,6 +110,7 @@ class Rehearsal:
         return [time_s for time_s, message in self.sent if message[0] & 0xF0 == NOTE_ON]
 
     def _send(self, time_s, order):
+        self.orders.append((time_s, order))
         self._send_due(time_s)
         self.sent += [(time_s - START_S, message) for message in self._schedule.take(order)]
 

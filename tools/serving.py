@@ -2,10 +2,10 @@
 
 import asyncio
 import gc
+import os
 import signal
 import sys
 from collections.abc import Callable
-from types import FrameType
 
 from numba.core.event import Listener, install_listener
 
@@ -16,8 +16,6 @@ from sideman.realtime.server import Server
 from sideman.realtime.settings import MidiSettings, Settings
 from sideman.realtime.terminal import LiveView, Log
 from sideman.tools.console import complain
-
-_STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")  # each system has three of them
 
 
 class _CompileNotice(Listener):  # type: ignore[misc]
@@ -45,11 +43,11 @@ def run_server(
 
 
 async def _serve(server: Server, performance: Performance | None) -> None:
-    loop, stopped = asyncio.get_running_loop(), asyncio.Event()
+    stopped = asyncio.Event()
     # Until it is ready nothing sounds, and no one should have to wait for a compiler.
-    _on_stop_signals(signal.SIG_DFL)
+    _on_stop_signals(lambda: os._exit(0))
     async with server:
-        _on_stop_signals(lambda *_: loop.call_soon_threadsafe(stopped.set))
+        _on_stop_signals(stopped.set)
         hurry(ENGINE_PRIORITY, with_new_threads=False)
         gc.freeze()  # or each full collection would spend 30 ms looking through numba
         if performance is not None:
@@ -58,13 +56,15 @@ async def _serve(server: Server, performance: Performance | None) -> None:
         done, _ = await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
         for wait in done:
             wait.result()
-    _on_stop_signals(signal.SIG_DFL)
 
 
-def _on_stop_signals(handler: Callable[[int, FrameType | None], object] | signal.Handlers) -> None:
-    for name in _STOP_SIGNALS:
-        number = getattr(signal, name, None)
-        if number and not (
-            name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN
-        ):  # nohup
-            signal.signal(number, handler)
+def _on_stop_signals(stop: Callable[[], None]) -> None:
+    loop = asyncio.get_running_loop()
+    if sys.platform == "win32":
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGBREAK):
+            signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop))
+    else:
+        loop.add_signal_handler(signal.SIGINT, stop)
+        loop.add_signal_handler(signal.SIGTERM, stop)
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+            loop.add_signal_handler(signal.SIGHUP, stop)

@@ -86,7 +86,9 @@ class Partner:
             self._play(line, "vary", self._entry_s())
 
     def stop(self) -> None:
-        self.voice.stop(self._scene.now_s)
+        if self.voice.is_answering:
+            self.voice.stop(self._scene.now_s)
+            self._scene.listener.keep_song(self._scene.now_s)
 
     def stand_down(self) -> None:
         """Stop, and do not answer what has been played so far unless asked."""

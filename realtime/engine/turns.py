@@ -7,7 +7,7 @@ from sideman.realtime.engine.grid import Grid
 from sideman.realtime.engine.phrase import Phrase
 
 FEWEST_NOTES = 3  # one or two are a slip of the hand
-NOTICE_S = 0.02  # between planning a note and its time, which leaves room for a late wake-up
+NOTICE_S = 0.03  # between planning a note and its time, which leaves room for a late wake-up
 
 _SHORTEST_PAUSE_S = 0.2
 _STRIDES_IN_A_PAUSE = 1.5

@@ -72,10 +72,13 @@ def read_take(path: Path) -> Take | None:
     if _HEADER not in content:
         return None
     try:
-        tracks = mido.MidiFile(file=io.BytesIO(content)).tracks
+        file = mido.MidiFile(file=io.BytesIO(content))
+        tracks = file.tracks
         written = next(text for event in tracks[0] if (text := _private(event, _HEADER)))
         if msgspec.json.decode(written, type=_Format).format > FORMAT:
             raise SidemanError(f"{path} was recorded by a newer Sideman; upgrade to replay it.")
+        if (file.ticks_per_beat, len(tracks)) != (TICKS_PER_BEAT, 3):
+            raise ValueError("saved again by another program")
         header = msgspec.json.decode(written, type=Header)
         first_tick = round(header.opening.time_s * TICKS_PER_S)
         entries = list(_entries(tracks[1], first_tick))

@@ -60,7 +60,7 @@ class Gig:
         return waits_s(self.logged("in"), self.logged("out"))
 
     def lateness_s(self) -> tuple[Floats, Floats]:
-        """When each note after an answer's first was due, and how much later it had been sent."""
+        """When each note that was planned ahead was due, and how much later it had been sent."""
         ends_s = {told["number"]: told["time"] for told in self.served.events("answer_end")}
         sent_s: dict[int, list[float]] = {}
         for time_s, message in self.logged("out"):
@@ -70,8 +70,8 @@ class Gig:
         rows = [
             (note["time"], offsets_s[np.abs(offsets_s).argmin()])
             for answer in self.served.events("answer")
-            for note in answer["notes"][1:]
-            if note["time"] < ends_s.get(answer["number"], 0.0)
+            for note in answer["notes"]
+            if answer["time"] + 0.001 < note["time"] < ends_s.get(answer["number"], 0.0)
             for offsets_s in [times_s[note["pitch"]] - note["time"]]
         ]
         due_s, late_s = np.array(rows).T

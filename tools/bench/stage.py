@@ -89,7 +89,7 @@ def _time_echoes(stage: Gig, count: int) -> Floats:
         time.sleep(count / 50)
         eventually(lambda: len(stage.piano.heard) == count)
     played_s, heard_s = ([s for s, _ in stage.piano.timed(verb)] for verb in ("played", "heard"))
-    return np.array(heard_s) - np.array(played_s)
+    return np.array(heard_s, np.float64) - np.array(played_s, np.float64)
 
 
 def _footprint(launches: int) -> Table:

@@ -4,9 +4,10 @@ import pytest
 
 from sideman.realtime.engine import commands
 from sideman.realtime.engine.events import KeyHeard, NotePlayed, Sustained
+from sideman.realtime.engine.listener import track_key
 from sideman.tools.bench.rig import hung_notes
-from tests.music import play, tune
-from tests.rehearsal import PHRASE, Rehearsal, messages_of, start_s
+from tests.music import damper, play, together, tune
+from tests.rehearsal import PHRASE, START_S, Rehearsal, messages_of, models, start_s
 
 TUNE = messages_of(tune())
 
@@ -20,6 +21,16 @@ def plain():
     keys, answers = music(Rehearsal().stream(TUNE))
     assert keys and answers
     return keys, answers
+
+
+def test_the_whole_engine_tells_the_keys_that_a_batch_reading_gives():
+    piece = together(tune("E minor"), tune("Bb major", start_s=16), damper(3, 7), damper(20, 22))
+    live = Rehearsal().play(piece).wait(9).told(KeyHeard)
+    batch = track_key(piece, models().network).readings
+    assert [told.key for told in live] == [reading.key and str(reading.key) for reading in batch]
+    assert [(told.time_s - START_S, told.confidence) for told in live] == [
+        pytest.approx((reading.time_s, reading.confidence), abs=0.005) for reading in batch
+    ]
 
 
 @pytest.mark.parametrize("release", [(0x90, 0), (0x80, 64)])

@@ -14,6 +14,7 @@ from sideman.realtime.engine import commands
 from sideman.realtime.engine.controls import Action
 from sideman.realtime.engine.events import Answered, AnswerEnded
 from sideman.realtime.engine.musician import Musician
+from sideman.realtime.engine.schedule import Send
 from sideman.realtime.engine.sinks import Sinks
 from sideman.tools.bench.rig import hung_notes
 from tests.rehearsal import Rehearsal, models
@@ -102,7 +103,9 @@ def test_every_note_begun_ends_and_time_never_runs_backwards(steps):
     rehearsal.wait(3600)
     assert rehearsal.engine.wake_s == float("inf")
     assert not hung_notes(rehearsal.messages)
-    assert all(sooner[0] <= later[0] + 1e-9 for sooner, later in pairwise(rehearsal.sent))
+    assert all(sooner[0] <= later[0] for sooner, later in pairwise(rehearsal.orders))
+    sends = [(time_s, order) for time_s, order in rehearsal.orders if isinstance(order, Send)]
+    assert all(time_s <= due_s for time_s, order in sends for due_s, _ in order.messages)
     assert all(sooner.time_s <= later.time_s for sooner, later in pairwise(rehearsal.events))
     assert all(byte < 128 for message in rehearsal.messages for byte in message[1:])
     begun = {answer.number for answer in rehearsal.answers}

@@ -100,6 +100,7 @@ def test_a_take_of_format_1_opens_whole():
     [
         (lambda content: content.replace(b'"format":1', b'"format":9'), "newer Sideman"),
         (lambda content: content.replace(b"lock_key", b"lock_kex"), "damaged or edited"),
+        (lambda content: content[:12] + (480).to_bytes(2) + content[14:], "damaged or edited"),
         (lambda content: content[:-40], "damaged or edited"),
     ],
 )
