@@ -11,7 +11,7 @@ from pathlib import Path
 from pythonosc.osc_message import OscMessage
 
 from sideman.models.keys import Key
-from sideman.realtime.engine.events import KeyHeard, Ready, Status, Warned
+from sideman.realtime.engine.events import KeyHeard, Notice, Ready, Status, Warned
 from sideman.realtime.outputs.build import build_outputs
 from sideman.realtime.outputs.publisher import Publisher
 from sideman.realtime.settings import Settings
@@ -33,11 +33,11 @@ def built(over=None, open_midi=None, takes_folder=Path(), **tables):
 
 
 class Station:
-    """Publishes what the test gives it, and keeps the commands and warnings that come back."""
+    """Publishes what the test gives it, and keeps the commands and messages that come back."""
 
     def __init__(self, outputs):
         self._commands = queue.SimpleQueue()
-        self.warnings = []
+        self.warnings, self.notices = [], []
         self.publisher = Publisher(outputs | {"test": self}, self._commands.put, lambda: 0.0)
         self.publish = self.publisher.publish
 
@@ -45,6 +45,8 @@ class Station:
         async for event in feed:
             if isinstance(event, Warned):
                 self.warnings.append(event.message)
+            elif isinstance(event, Notice):
+                self.notices.append(event.message)
 
     def command(self):
         return self._commands.get(timeout=PATIENCE_S)

@@ -5,18 +5,42 @@ import logging
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, suppress
-from functools import partial
 
 from amqtt.broker import Broker
 from amqtt.session import Session
+
+from sideman.realtime.outputs.feed import MOST_UNREAD_BYTES
 
 # amqtt logs each client that leaves without a goodbye, which would scribble on the terminal view.
 logging.getLogger("amqtt").addHandler(logging.NullHandler())
 
 
 class _Broker(Broker):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__(
+            {
+                "listeners": {"default": {"type": "external"}},
+                "plugins": {"amqtt.plugins.authentication.AnonymousAuthPlugin": {}},
+            }
+        )
+        self._transports: set[asyncio.WriteTransport] = set()
+
+    async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        # asyncio turns Nagle's delay off only on the listening sockets that it made itself.
+        writer.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        writer.transport.set_write_buffer_limits(high=MOST_UNREAD_BYTES)
+        self._transports.add(writer.transport)
+        # What goes wrong with one client is that client's affair, and asyncio would print it.
+        with closing(writer), suppress(Exception, asyncio.CancelledError):
+            await self.stream_connected(reader, writer, "default")
+        self._transports.remove(writer.transport)
+
     async def publish(self, topic: str, payload: bytes, *, retain: bool) -> None:
         """Straight to the subscribers, which spares each event a trip through a socket."""
+        for transport in self._transports:
+            # amqtt enforces no keep-alive, and would queue for a stalled subscriber for ever.
+            if transport.get_write_buffer_size() > MOST_UNREAD_BYTES:
+                transport.abort()
         if retain:
             await self.retain_message(None, topic, payload, 0)
         await self.internal_message_broadcast(topic, payload, 0)
@@ -36,27 +60,11 @@ class _Broker(Broker):  # type: ignore[misc]
 
 @asynccontextmanager
 async def serving(listener: socket.socket) -> AsyncIterator[_Broker]:
-    broker = _Broker(
-        {
-            "listeners": {"default": {"type": "external"}},
-            "plugins": {"amqtt.plugins.authentication.AnonymousAuthPlugin": {}},
-        }
-    )
-    connected = partial(_serve_client, broker)
+    broker = _Broker()
     await broker.start()
-    server = await asyncio.start_server(connected, sock=listener)
+    server = await asyncio.start_server(broker.serve, sock=listener)
     try:
         yield broker
     finally:
         server.close()
         await broker.shutdown()
-
-
-async def _serve_client(
-    broker: Broker, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
-) -> None:
-    # asyncio turns Nagle's delay off only on the listening sockets that it made itself.
-    writer.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    # What goes wrong with one client is that client's affair, and asyncio would print it.
-    with closing(writer), suppress(Exception, asyncio.CancelledError):
-        await broker.stream_connected(reader, writer, "default")

@@ -11,6 +11,7 @@ from sideman.realtime.engine.commands import Command
 from sideman.realtime.engine.events import STATE_EVENTS, Event
 
 MOST_WAITING_EVENTS = 10_000  # several minutes of busy playing
+MOST_UNREAD_BYTES = 2**18  # for one client of a socket, beyond what the system buffers
 
 
 class Output(Protocol):
@@ -73,12 +74,18 @@ class EventQueue:
 
 
 class Feed(EventQueue):
-    """One output's events, and its way back. `send`, `warn` and `state` suit any thread."""
+    """One output's events, and its way back. All but reading it suits any thread."""
 
-    def __init__(self, send: Callable[[Command], None], warn: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        send: Callable[[Command], None],
+        warn: Callable[[str], None],
+        notify: Callable[[str], None],
+    ) -> None:
         super().__init__()
         self.send = send
         self.warn = warn
+        self.notify = notify
 
 
 def _resume(reader: asyncio.Future[None]) -> None:

@@ -59,11 +59,11 @@ class Gate:
             self.refuse(error)
 
     def refuse(self, reason: SidemanError) -> None:
-        self.warn(f"Refused a command from {self._sender}: {reason}")
+        self.ration(self._warn, f"Refused a command from {self._sender}: {reason}")
 
-    def warn(self, message: str) -> None:
+    def ration(self, tell: Callable[[str], None], message: str) -> None:
         if self._refusals.take():
-            self._warn(message)
+            tell(message)
 
     def release_all(self) -> None:
         """For when the sender has gone, and so will never release its keys or its pedal."""

@@ -3,16 +3,15 @@
 import asyncio
 import contextlib
 import logging
-import math
 import re
 import secrets
 import socket
-import time
 from functools import partial
 from typing import Protocol
 
 import aiomqtt
 import msgspec
+from aiomqtt.exceptions import MqttConnectError
 
 from sideman.models.errors import SidemanError
 from sideman.realtime.engine.events import STATE_EVENTS, Event, Ready, Status
@@ -33,6 +32,7 @@ STEADY_S = 2.0  # a broker that drops the connection sooner, as for a forbidden 
 _LOGGER = logging.getLogger(__name__)
 _LOGGER.addHandler(logging.NullHandler())
 
+_SUBSCRIPTION_REFUSED = 0x80  # a SUBACK's return code
 _OFFLINE = b'{"type":"status","online":false}'
 # No wildcards, control characters or empty levels; topics that begin with $ are the broker's.
 _LEVEL = r"[^/+#\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]{1,100}"
@@ -65,6 +65,7 @@ class Mqtt:
         # Kept across reconnections, so that the broker retires the old session and its will.
         self._identifier = f"sideman{secrets.token_hex(6)}"
         self._failures = 0  # since the last steady connection
+        self._was_turned_away = False  # likewise
 
     async def run(self, feed: Feed) -> None:
         async with self._serving as self._embedded:
@@ -75,27 +76,44 @@ class Mqtt:
 
     async def _connect_and_publish(self, feed: Feed) -> bool:
         """Whether the feed ended, rather than the connection."""
-        ended, connected_s = False, math.inf
+        ended = connected = False
         try:
             async with self._client() as client, asyncio.TaskGroup() as tasks:
-                await self._subscribe(client)
-                connected_s = time.monotonic()
+                is_subscribed = await self._subscribe(client)
+                connected = True
+                settling = tasks.create_task(self._settle(feed, is_subscribed))
                 commands = tasks.create_task(self._take_commands(client, feed))
                 await self._publish_state(client, feed)
                 async for event in feed:
                     await self._publish(client, event)
                 ended = True
+                settling.cancel()
                 commands.cancel()
                 # A clean disconnection discards the will.
                 await client.publish(f"{self._base}/status", _OFFLINE, qos=1, retain=True)
         except* aiomqtt.MqttError as errors:
-            if time.monotonic() - connected_s >= STEADY_S:
-                self._failures = 0
-            if not self._failures:
-                cause = errors.exceptions[0]
-                feed.warn(f"No MQTT broker at {self.broker.url} ({cause}); still trying.")
-            self._failures += 1
+            self._fail(feed, errors.exceptions[0], connected)
         return ended
+
+    def _fail(self, feed: Feed, cause: Exception, was_connected: bool) -> None:
+        """One warning for an outage, and one more if the broker returns but will not have us."""
+        url = self.broker.url
+        if isinstance(cause, MqttConnectError) and not self._was_turned_away:
+            self._was_turned_away = True
+            feed.warn(f"The MQTT broker at {url} refused the login ({cause.rc}); still trying.")
+        elif not self._failures:
+            lost = f"Lost the MQTT broker at {url}"
+            absent = f"No MQTT broker at {url} ({cause})"
+            feed.warn(f"{lost if was_connected else absent}; still trying.")
+        self._failures += 1
+
+    async def _settle(self, feed: Feed, is_subscribed: bool) -> None:
+        await asyncio.sleep(STEADY_S)
+        if self._failures:
+            feed.notify(f"Connected to the MQTT broker at {self.broker.url}.")
+        if not is_subscribed:
+            feed.warn("The MQTT broker refused a subscription, so commands may not reach Sideman.")
+        self._failures, self._was_turned_away = 0, False
 
     def _client(self) -> aiomqtt.Client:
         return aiomqtt.Client(
@@ -113,11 +131,12 @@ class Mqtt:
             socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
         )
 
-    async def _subscribe(self, client: aiomqtt.Client) -> None:
+    async def _subscribe(self, client: aiomqtt.Client) -> bool:
         topics = [f"{self._base}/{levels}" for levels in ("set", "+/set", "controls/+/set")]
         if self._discovery:
             topics.append(self._discovery.birth_topic)
-        await client.subscribe([(topic, 0) for topic in topics])
+        codes = await client.subscribe([(topic, 0) for topic in topics])
+        return _SUBSCRIPTION_REFUSED not in codes
 
     async def _publish_state(self, client: aiomqtt.Client, feed: Feed) -> None:
         if self._discovery:

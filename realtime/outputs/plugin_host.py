@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 import msgspec
 
-from sideman.realtime.engine.events import Event, Warned
+from sideman.realtime.engine.events import Event, Notice, Warned
 from sideman.realtime.outputs.feed import Feed
 from sideman.realtime.outputs.json_lines import write_line
 from sideman.realtime.outputs.publisher import CLOSING_S, describe_failure, run_alone
@@ -30,7 +30,11 @@ def main(name: str) -> None:
         with replying:
             write_line(replies_fd, value)
 
-    feed = Feed(send=reply, warn=lambda message: reply(Warned(0.0, message)))
+    feed = Feed(
+        send=reply,
+        warn=lambda message: reply(Warned(0.0, message)),
+        notify=lambda message: reply(Notice(0.0, message)),
+    )
     lines = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
     options = msgspec.json.decode(lines.readline())
     threading.Thread(target=_fill, args=(feed, lines), daemon=True).start()

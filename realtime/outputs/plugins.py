@@ -14,13 +14,15 @@ import msgspec
 
 from sideman.models.errors import SidemanError
 from sideman.realtime.engine.commands import Command
-from sideman.realtime.engine.events import Warned
+from sideman.realtime.engine.events import Notice, Warned
 from sideman.realtime.outputs import plugin_host
 from sideman.realtime.outputs.feed import Feed
 from sideman.realtime.outputs.gate import Gate
 from sideman.realtime.outputs.json_lines import write_line
 
 CLOSING_S = 0.8
+
+_Reply = Command | Warned | Notice
 
 
 class Plugin:
@@ -52,17 +54,17 @@ class Plugin:
     def _relay(self, lines: Iterable[bytes], feed: Feed) -> None:
         gate = Gate(f"the {self._name} plug-in", feed.send, feed.warn)
         for line in lines:
-            gate.admit(partial(_read_reply, line, gate))
+            gate.admit(partial(_read_reply, line, gate, feed))
         gate.release_all()
 
 
-def _read_reply(line: bytes, gate: Gate) -> Command | None:
+def _read_reply(line: bytes, gate: Gate, feed: Feed) -> Command | None:
     try:
-        reply: Command | Warned = msgspec.json.decode(line, type=Command | Warned)
+        reply: _Reply = msgspec.json.decode(line, type=_Reply)
     except msgspec.DecodeError as error:
         raise SidemanError(f"{error}.") from error
-    if isinstance(reply, Warned):
-        gate.warn(reply.message)
+    if isinstance(reply, Warned | Notice):
+        gate.ration(feed.warn if isinstance(reply, Warned) else feed.notify, reply.message)
         return None
     return reply
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from sideman.models.errors import SidemanError
 from sideman.realtime.engine.commands import Command
-from sideman.realtime.engine.events import Event, Warned
+from sideman.realtime.engine.events import Event, Notice, Warned
 from sideman.realtime.outputs.feed import Feed, Output
 
 CLOSING_S = 1.0
@@ -25,7 +25,7 @@ class Publisher:
         now_s: Callable[[], float],
     ) -> None:
         self._now_s = now_s
-        self._feeds = {name: Feed(submit, self.warn) for name in outputs}
+        self._feeds = {name: Feed(submit, self.warn, self._notify) for name in outputs}
         self._threads = [
             threading.Thread(target=self._run, args=(name, output), name=name, daemon=True)
             for name, output in outputs.items()
@@ -52,6 +52,9 @@ class Publisher:
         for thread in self._threads:
             if thread.is_alive():
                 thread.join(max(0.0, deadline_s - time.monotonic()))
+
+    def _notify(self, message: str) -> None:
+        self.publish(Notice(self._now_s(), message))
 
     def _run(self, name: str, output: Output) -> None:
         try:

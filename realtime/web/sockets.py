@@ -9,11 +9,10 @@ from aiohttp import WSCloseCode, WSMsgType, web
 
 from sideman.realtime.engine.events import Event, Warned
 from sideman.realtime.outputs.command_reader import MAX_MESSAGE_BYTES, read_json
-from sideman.realtime.outputs.feed import Feed
+from sideman.realtime.outputs.feed import MOST_UNREAD_BYTES, Feed
 from sideman.realtime.outputs.gate import Gate
 
 MOST_SOCKETS = 64
-MOST_UNREAD_BYTES = 2**18  # beyond what the system buffers
 HEARTBEAT_S = 10.0
 
 

@@ -16,8 +16,8 @@ from sideman.realtime.settings import Settings
 from sideman.realtime.toml_file import convert_table
 
 DOCS = Path(__file__).parents[3] / "docs"
-EVENTS, COMMANDS = (DOCS / "events.md").read_text().split("## Commands")
-GUIDE = (DOCS / "other-apps.md").read_text()
+EVENTS, COMMANDS = (DOCS / "events.md").read_text(encoding="utf-8").split("## Commands")
+GUIDE = (DOCS / "other-apps.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

@@ -3,14 +3,16 @@ import logging
 import signal
 import socket
 import subprocess
+from unittest.mock import AsyncMock
 from urllib.parse import urlsplit
 
+import amqtt.broker
 import pytest
 
 from sideman.models.errors import SidemanError
 from sideman.realtime.engine.commands import Cue, LockKey, SetControls, Stop
 from sideman.realtime.engine.controls import Controls
-from sideman.realtime.engine.events import Cued, Ready, Status
+from sideman.realtime.engine.events import Cued, Notice, Ready, Status
 from sideman.realtime.outputs import mqtt
 from sideman.realtime.outputs.command_reader import read_text
 from sideman.realtime.outputs.settings import MqttSettings
@@ -76,7 +78,7 @@ def test_a_broker_that_is_absent_and_then_restarted_gets_the_latest_state(
     broker.stop()
     started = station(url=broker.url)
     assert started.warning(f"No MQTT broker at {broker.url}")
-    for keys in (["C major"], ["G major", "D major", "B minor"]):
+    for outages, keys in enumerate((["C major"], ["G major", "D major", "B minor"]), 1):
         for key in keys:
             started.publish(heard(key))
         broker.start()
@@ -84,8 +86,36 @@ def test_a_broker_that_is_absent_and_then_restarted_gets_the_latest_state(
             subscriber.wait_for("sideman/key", key=keys[-1])
             subscriber.publish("sideman/cue/set")
             assert started.command() == Cue()
+        eventually(lambda outages=outages: len(started.notices) == outages)
         broker.stop(signal.SIGKILL)
-    eventually(lambda: len(started.warnings) == 3)  # one for each outage
+        eventually(lambda outages=outages: len(started.warnings) == outages + 1)
+    assert started.notices == [f"Connected to the MQTT broker at {broker.url}."] * 2
+    assert started.warnings[1:] == [f"Lost the MQTT broker at {broker.url}; still trying."] * 2
+
+
+def test_a_refused_subscription_is_told_and_a_first_connection_is_no_news(station, monkeypatch):
+    monkeypatch.setattr(mqtt, "STEADY_S", 0)
+    monkeypatch.setattr(amqtt.broker.Broker, "add_subscription", AsyncMock(return_value=0x80))
+    started = station(url="embedded:0")
+    assert started.warning("refused a subscription")
+    assert started.notices == []
+
+
+def test_the_embedded_broker_cuts_off_a_subscriber_that_has_stalled(running):
+    outputs = built(mqtt={"url": "embedded:0"})
+    port = urlsplit(outputs.mqtt_url).port
+    with publishing(outputs.outputs) as station:
+        stalled = online(running, port)
+        lively = online(running, port)
+        sessions = outputs.outputs["MQTT"]._embedded.sessions
+        stalled.process.send_signal(signal.SIGSTOP)
+        try:
+            for count in range(1, 301):  # far more than any system buffers
+                station.publish(Notice(1.0, "x" * 50_000))
+                eventually(lambda count=count: len(lively.messages) == 2 + count)
+            eventually(lambda: len(sessions) == 2)  # Sideman's own, and the lively one
+        finally:
+            stalled.process.send_signal(signal.SIGCONT)
 
 
 def test_a_frozen_broker_is_given_up_and_found_again(broker, station, running, monkeypatch):
@@ -93,7 +123,7 @@ def test_a_frozen_broker_is_given_up_and_found_again(broker, station, running, m
     started = station(url=broker.url)
     subscriber = online(running, broker.port)
     broker.freeze()
-    assert started.warning("No MQTT broker")
+    assert started.warning("Lost the MQTT broker")
     started.publish(heard("E minor"))
     broker.process.send_signal(signal.SIGCONT)
     subscriber.wait_for("sideman/key", key="E minor")
@@ -143,8 +173,11 @@ def test_tls_and_a_password_that_is_never_shown(tmp_path, station, running, monk
 
     untrusting = station(url=with_login)
     assert untrusting.warning("certificate verify failed")
+    broker.stop()
     mistaken = station(url=broker.url, username="piano", password=f"{PASSWORD}!", **trusting)
-    assert mistaken.warning("Not authorized")
+    assert mistaken.warning("No MQTT broker")
+    broker.start()
+    assert mistaken.warning("refused the login (Not authorized)")
     monkeypatch.setenv("SIDEMAN_MQTT_PASSWORD", PASSWORD)
     station(url=broker.url, username="piano", **trusting)
     login = ("--cafile", broker.certificate, "-u", "piano", "-P", PASSWORD)

@@ -26,6 +26,7 @@ class Unruly:
     async def run(self, feed):
         print("chatter")
         feed.send(Cue())
+        feed.notify("Hello.")
         feed.warn(f"pid {os.getpid()}")
         if self.act == "raise":
             raise KeyError("oops")
@@ -72,6 +73,7 @@ def test_one_that_raises_is_reported_and_its_prints_stay_off_stdout(unruly, capf
     with publishing(unruly(act="raise")) as station:
         assert station.command() == Cue()
         assert station.warning("stopped") == "The unruly plug-in has stopped: KeyError: 'oops'."
+        assert station.notices == ["Hello."]
     assert capfd.readouterr().out == ""
 
 
