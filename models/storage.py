@@ -1,6 +1,7 @@
 """Whole files: read within a limit, and written so that a crash never leaves half of one."""
 
 import os
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -38,6 +39,7 @@ def write_whole(path: Path, content: bytes) -> None:
         if path.exists() and not path.is_file():
             path.write_bytes(content)  # a pipe or /dev/null is to be fed, never replaced
             return
+        _spare_if_read_only(path)
         target = Path(os.path.realpath(path))
         partial = target.with_name(f".{os.urandom(8).hex()}.partial")
         try:
@@ -61,6 +63,13 @@ def check_writable(path: Path) -> None:
             raise SidemanError(f"Cannot write {path}: there is no folder {path.parent}.")
         if (path.is_file() or not path.exists()) and not os.access(path.parent, os.W_OK):
             raise SidemanError(f"Cannot write {path}: its folder is read-only.")
+        _spare_if_read_only(path)
+
+
+def _spare_if_read_only(path: Path) -> None:
+    """Renaming over a file asks only its folder's permission."""
+    if path.exists() and not path.stat().st_mode & stat.S_IWUSR:
+        raise SidemanError(f"Cannot write {path}: it is read-only.")
 
 
 @contextmanager

@@ -1,13 +1,16 @@
 """Folders of MIDI files, with or without a `labels.csv`."""
 
+# Path.is_dir and Path.is_file raise on a forbidden or overlong name.
+# ruff: noqa: PTH112, PTH113
+
 import os
 import unicodedata
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
-from typing import NoReturn, TypeVar
+from typing import TypeVar
 
 from sideman.models.errors import SidemanError
 from sideman.models.keys import Key
@@ -43,7 +46,9 @@ class Piece:
 
 def find_midi_files(paths: Iterable[Path]) -> list[Path]:
     """The given files, and every MIDI file under the given folders."""
-    return [found for path in paths for found in (_search(path)[0] if path.is_dir() else [path])]
+    return [
+        found for path in paths for found in (_search(path)[0] if os.path.isdir(path) else [path])
+    ]
 
 
 def read_labelled(folder: Path) -> list[Piece]:
@@ -60,7 +65,7 @@ def read_labelled(folder: Path) -> list[Piece]:
 
 def read_pieces(folder: Path) -> list[Piece]:
     """Every piece under a folder, with its labels if it has any. A file is one piece."""
-    files, tables = _search(folder) if folder.is_dir() else ([folder], [])
+    files, tables = _search(folder) if os.path.isdir(folder) else ([folder], [])
     pieces = {piece.path: piece for table in tables for piece in _named_pieces(table, files)}
     return [*pieces.values(), *(Piece(path, _work(path)) for path in files if path not in pieces)]
 
@@ -104,14 +109,17 @@ def split_by_group(pieces: Iterable[Piece], share: float) -> tuple[list[Piece], 
     return training, validation
 
 
-def _search(folder: Path) -> tuple[list[Path], list[Path]]:
+def _search(folder: Path) -> tuple[Collection[Path], list[Path]]:
     """The MIDI files and the label files under it, but for hidden ones such as macOS's `._`."""
 
-    def refuse(error: OSError) -> NoReturn:
-        raise SidemanError(f"Cannot read the folder {error.filename}: {error.strerror}.")
+    def report(error: OSError) -> None:
+        sentence = f"Cannot read the folder {error.filename}: {error.strerror}."
+        if Path(error.filename) == folder:
+            raise SidemanError(sentence)
+        complain(sentence)  # such as a drive's `lost+found`, which should not stop the rest
 
     files, tables, seen = [], [], set()
-    for parent, children, names in os.walk(folder, onerror=refuse, followlinks=True):
+    for parent, children, names in os.walk(folder, onerror=report, followlinks=True):
         if (real := os.path.realpath(parent)) in seen:  # a link led back to it
             children.clear()
             continue
@@ -124,10 +132,10 @@ def _search(folder: Path) -> tuple[list[Path], list[Path]]:
                 tables.append(Path(parent, name))
     if not files:
         raise SidemanError(f"There are no MIDI files in {folder}.")
-    return sorted(files), tables
+    return dict.fromkeys(sorted(files)), tables  # in order, and quick to look in
 
 
-def _named_pieces(table: Path, files: list[Path]) -> list[Piece]:
+def _named_pieces(table: Path, files: Collection[Path]) -> list[Piece]:
     finder = _FileFinder(table, files)
     labels: dict[Path, dict[float, Label]] = {}
     for label in read_labels(table):
@@ -155,14 +163,18 @@ def _work(path: Path) -> str:
 class _FileFinder:
     """Finds the file that a label means, though it was written on another system."""
 
-    def __init__(self, table: Path, files: list[Path]) -> None:
+    def __init__(self, table: Path, files: Collection[Path]) -> None:
         self._table, self._files = table, files
 
     def find(self, label: Label) -> Path:
         exact = self._table.parent / label.file
-        if os.path.isfile(exact):  # noqa: PTH113 (Path.is_file raises on an overlong name)
+        if exact in self._files:
             return exact
         *folders, stem = wanted = _loose_parts(label.file)
+        if os.path.isfile(exact):
+            # Under its other name, as in full or in another case, one file would be two pieces.
+            namesakes = (path for _, path in self._by_stem.get(stem, ()) if os.path.isfile(path))
+            return next(filter(exact.samefile, namesakes), exact)
         # The label may leave out folders, or begin with those of another machine.
         found = [
             (parts != wanted, path)

@@ -119,6 +119,8 @@ def _key(name: str, mode: str, has_mode_column: bool) -> Key | None:
     if _MODAL.search(f"{name} {mode}"):
         return None
     key = Key.parse(name)
+    if name.rstrip(".").endswith("M") and not mode:  # a chord symbol, or `Am` put into capitals
+        raise SidemanError(f"{name!r} may be major or minor; write its mode in full.")
     if "m" in name.lower():  # it has a mode of its own
         if mode and Key.parse(f"C {mode}").mode != key.mode:
             raise SidemanError(f"its key {name!r} disagrees with its mode {mode!r}.")

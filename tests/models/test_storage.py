@@ -48,6 +48,16 @@ def test_an_impossible_output_is_refused(tmp_path, monkeypatch, attempt, name):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.parametrize("attempt", [check_writable, lambda path: write_whole(path, b"new")])
+def test_a_read_only_file_is_kept(tmp_path, attempt):
+    path = tmp_path / "best.mid"
+    path.write_bytes(b"old")
+    path.chmod(0o444)
+    with pytest.raises(SidemanError, match="it is read-only"):
+        attempt(path)
+    assert path.read_bytes() == b"old"
+
+
 def test_reading_stops_at_the_limit(tmp_path):
     (tmp_path / "big").write_bytes(bytes(2**20 + 1))
     assert len(read_whole(tmp_path / "big", 2**20 + 1)) == 2**20 + 1

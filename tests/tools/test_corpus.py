@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -32,6 +33,37 @@ def test_pieces_include_nested_labels_and_unlabelled_files(tmp_path):
     assert len(read_labelled(tmp_path / "reels")) == 2
     with pytest.raises(SidemanError, match=r"has no labels\.csv; .* such as .*reels"):
         read_labelled(tmp_path)
+
+
+def test_a_file_labelled_under_another_name_is_one_piece(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("set").mkdir()
+    for name in ("set/a.mid", "set/b.mid", "b.mid"):
+        Path(name).touch()
+    rows = f"file,key\n{tmp_path}/set/a.mid,C\n../set/a.mid,C\n../b.mid,D"
+    Path("set/labels.csv").write_text(rows, encoding="utf-8")
+    pieces = [(piece.path.as_posix(), piece.is_labelled) for piece in read_pieces(Path("set"))]
+    assert pieces == [("set/a.mid", True), ("set/../b.mid", True), ("set/b.mid", False)]
+
+
+def test_a_forbidden_subfolder_is_named_and_passed_over(tmp_path, monkeypatch, capsys):
+    def scan(folder, scandir=os.scandir):
+        if folder.endswith("lost+found"):
+            raise PermissionError(13, "Permission denied", folder)
+        return scandir(folder)
+
+    (tmp_path / "lost+found").mkdir()
+    (tmp_path / "a.mid").touch()
+    monkeypatch.setattr(os, "scandir", scan)
+    assert find_midi_files([tmp_path]) == [tmp_path / "a.mid"]
+    monkeypatch.undo()
+    assert "lost+found: Permission denied" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("find", [read_pieces, lambda path: find_midi_files([path])])
+def test_a_name_that_cannot_be_looked_up_is_refused_in_words(find):
+    with pytest.raises(SidemanError, match="Cannot read long"):
+        list(read_each(find(Path("long" * 99)), read_performance))
 
 
 def test_a_folder_with_nothing_to_read_is_refused(tmp_path):

@@ -80,6 +80,7 @@ def test_a_file_is_its_own_work_unless_grouped_and_other_columns_are_kept(read):
         ("file,key\n,C", "line 2: it names no file"),
         ("file,key\nb.mid,H", "line 2: 'H' is not a key"),
         ("file,key\nb.mid,a", "line 2: 'a' needs a mode"),
+        ("file,key\nb.mid,F#M", "line 2: 'F#M' may be major or minor"),
         ("file,tonic,mode\nb.mid,A,", "line 2: 'A' needs a mode"),
         ("file,tonic,mode\nb.mid,Am,major", "line 2: .*disagrees"),
         ("file,key,tonic,mode\nb.mid,Am,C,major", "line 2: .*disagrees"),
