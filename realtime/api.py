@@ -55,6 +55,7 @@ File = str | os.PathLike[str]
 Music = Performance | File
 
 _USUAL_CONTROLS = Controls()
+_RANGES = (("pitch", 0, 127), ("velocity", 1, 127), ("part", 0, np.inf))
 _load_shipped_style = cache(load_style)
 
 
@@ -77,11 +78,13 @@ def key_listener() -> listener.Listener:
 
 
 def answer(
-    music: Music, style: str = DEFAULT_STYLE, seed: int = 0, controls: Controls = _USUAL_CONTROLS
+    music: Music, style: File = DEFAULT_STYLE, seed: int = 0, controls: Controls = _USUAL_CONTROLS
 ) -> Performance:
     """One continuation of `music`, in a style given by its name or file."""
+    if seed < 0:
+        raise SidemanError(f"seed must be 0 or more, not {seed}.")
     load = _load_shipped_style if style in style_names() else load_style  # a file may change
-    improviser = Improviser(load(style), seed)
+    improviser = Improviser(load(os.fspath(style)), seed)
     return reply_to(_performance(music), improviser, key_network(), controls)
 
 
@@ -135,12 +138,14 @@ def _performance(music: Music) -> Performance:
     if not isinstance(music, Performance):
         return read_performance(music)
     notes = music.notes
-    # The kernels index by pitch, unchecked.
-    in_range = [(notes[field] >= 0) & (notes[field] < 128) for field in ("pitch", "velocity")]
+    if not isinstance(notes, np.ndarray) or notes.dtype.names != NOTE.names:
+        raise SidemanError("A performance's notes must be a numpy array of dtype NOTE.")
+    # The kernels index by pitch, unchecked; and in MIDI a velocity of 0 is a release.
+    in_range = [(notes[field] >= least) & (notes[field] <= most) for field, least, most in _RANGES]
     in_time = (notes["onset_s"] >= 0) & (notes["onset_s"] <= notes["release_s"])
     if not np.all([*in_range, in_time, notes["release_s"] <= MAX_HOURS * 3600]):
         raise SidemanError(
-            "A note needs a pitch and velocity from 0 to 127,"
+            "A note needs a pitch from 0 to 127, a velocity from 1 to 127, a part from 0 up,"
             f" and 0 <= onset_s <= release_s <= {MAX_HOURS} hours."
         )
     return replace(music, notes=notes[np.argsort(notes["onset_s"], kind="stable")].astype(NOTE))

@@ -7,9 +7,10 @@ import pytest
 
 from sideman.realtime import api
 from sideman.realtime.engine.engine import Engine
+from sideman.trained.catalogue import find_style
 from tests.music import cadence, saved
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
+MANUAL = (Path(__file__).parents[2] / "docs" / "python.md").read_text(encoding="utf-8")
 EXAMPLES = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
 
 
@@ -25,6 +26,8 @@ def test_an_example_prints_what_its_comment_says(example, tmp_path, monkeypatch,
 def test_the_same_seed_gives_the_same_answer():
     first, again, other = (api.answer(cadence(), seed=seed).notes.tolist() for seed in (1, 1, 2))
     assert first == again != other
+    with pytest.raises(api.SidemanError, match="seed must be"):
+        api.answer(cadence(), seed=-1)
 
 
 async def test_events_run_from_ready_to_the_end_and_mistakes_raise():
@@ -41,7 +44,30 @@ async def test_events_run_from_ready_to_the_end_and_mistakes_raise():
             pass
 
 
-@pytest.mark.parametrize("note", [(0, 1, 128, 80, 0), (1, 0, 60, 80, 0), (0, np.inf, 60, 80, 0)])
+def test_a_style_may_be_a_path():
+    assert (
+        api.answer(cadence(), find_style("default")).notes.tolist()
+        == api.answer(cadence()).notes.tolist()
+    )
+
+
+def test_fields_in_another_order_are_refused_and_not_taken_for_each_other():
+    notes = cadence().notes[["pitch", "onset_s", "release_s", "velocity", "part"]]
+    for wrong in (notes, notes.tolist()):
+        with pytest.raises(api.SidemanError, match="dtype NOTE"):
+            api.track_key(api.Performance(wrong))
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        (0, 1, 128, 80, 0),
+        (0, 1, 60, 0, 0),
+        (0, 1, 60, 80, -1),
+        (1, 0, 60, 80, 0),
+        (0, np.inf, 60, 80, 0),
+    ],
+)
 def test_an_impossible_note_is_refused(note):
     with pytest.raises(api.SidemanError, match="A note needs"):
         api.track_key(api.Performance(np.array([note], api.NOTE)))
