@@ -1,11 +1,16 @@
 """The figures are those of each receiver's documentation."""
 
+import tomllib
 from importlib.resources import files
+from pathlib import Path
 
+import msgspec
 import pytest
 
 from sideman.models.errors import SidemanError
-from sideman.realtime.settings import Settings
+from sideman.realtime.engine.controls import Binding, Wiring
+from sideman.realtime.presets import read_settings
+from sideman.realtime.settings import MidiSettings, Settings
 from sideman.realtime.toml_file import read_toml
 from tests.publishing import OscReceiver, built, heard, publishing
 
@@ -14,6 +19,20 @@ KEY_EVENTS = [heard("F# minor"), heard("F# minor", changed=False), heard("Bb maj
 
 def preset(name):
     return read_toml(files("sideman.configs") / "presets" / f"{name}.toml", Settings)
+
+
+def test_a_preset_saved_by_the_first_release_opens_whole():
+    path = Path(__file__).parents[2] / "fixtures" / "preset-1.toml"
+    settings = read_settings(None, [str(path)], None)
+    written = tomllib.loads(path.read_text(encoding="utf-8"))["controls"]
+    assert len(written) == 24 and written.items() <= msgspec.to_builtins(settings.controls).items()
+    bindings = (
+        Binding("cue", controller=66, channel=1, invert=True),
+        Binding("length", note=21, value=4),
+        Binding("style", program=3, value="irish"),
+    )
+    assert settings.input == Wiring((1, 3), True, True, bindings)
+    assert settings.midi == MidiSettings(inputs=("Piano à queue",), output="Synth")
 
 
 def test_ableton_live_gets_its_root_and_scale_at_each_change_and_nothing_else():
