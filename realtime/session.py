@@ -136,7 +136,7 @@ class Session:
             if self._lost_output:  # it may have been cut off between a note-on and its note-off
                 self._rig.link.send(Reset(self.engine.controls.channel - 1))
             self._lost_output = False
-            self.engine.send_program()
+            self.engine.greet_output(self._now_s())
 
     def _send(self, time_s: float, order: Order) -> None:
         self._rig.link.send(order)

@@ -134,6 +134,7 @@ class Wiring(Section, frozen=True):
     """How to read what the inputs send."""
 
     channels: tuple[Channel, ...] = ()  # empty: all
+    mpe: bool = False
     invert_damper: bool = False
     invert_sostenuto: bool = False
     bindings: Annotated[tuple[Binding, ...], Meta(max_length=MOST_BINDINGS)] = (

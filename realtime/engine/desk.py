@@ -51,6 +51,14 @@ class Desk:
             return (*message[:2], 127 - message[2])
         return message
 
+    def as_music(self, message: Message) -> Message:
+        """MPE deals notes out to channels 2 to 16, so those on the tenth are not drums."""
+        is_tenth = message[0] in (
+            midi.NOTE_ON | midi.DRUM_CHANNEL,
+            midi.NOTE_OFF | midi.DRUM_CHANNEL,
+        )
+        return (message[0] & 0xF0, *message[1:]) if self.wiring.mpe and is_tenth else message
+
     def clean(self, message: Message, source: str) -> list[Message]:
         kind, channel = message[0] & 0xF0, message[0] & 0x0F
         if kind in (midi.NOTE_ON, midi.NOTE_OFF):

@@ -138,7 +138,15 @@ class Engine:
         self.musician = Musician(opening, self._models, self._sinks)
         return opening
 
-    def send_program(self) -> None:
+    def greet_output(self, time_s: float) -> None:
+        """Tell a synth that has just been connected what it missed."""
+        self._arrive(time_s)
+        self._send_program()
+        if self._clock.is_running:
+            self._send(self._clock.stop())
+            self._send(self._clock.start(self._now_s, self.musician.scene.grid()))
+
+    def _send_program(self) -> None:
         if program := self.controls.program:
             change = (midi.PROGRAM_CHANGE | self.controls.channel - 1, program - 1)
             self._send(Send("thru", [(self._now_s, change)]))
@@ -163,10 +171,11 @@ class Engine:
 
     def _play(self, messages: Iterable[Message]) -> None:
         for message in messages:
-            self._enter(message)  # first, so that the answer has yielded before this note sounds
+            music = self._desk.as_music(message)
+            self._enter(music)  # first, so that the answer has yielded before this note sounds
             if self.controls.thru:
                 self._send(Send("thru", [(self._now_s, message)]))
-            self._tell(message)
+            self._tell(music)
 
     def _tell(self, message: Message) -> None:
         kind, channel = message[0] & 0xF0, message[0] & 0x0F
@@ -196,7 +205,7 @@ class Engine:
         if before.thru and not controls.thru:
             self._send(Hush("thru"))
         if (before.channel, before.program) != (controls.channel, controls.program):
-            self.send_program()
+            self._send_program()
         should_clock = controls.send_clock and controls.pulse != "clock"  # or it could chase itself
         if should_clock and not self._clock.is_running:
             self._send(self._clock.start(self._now_s, self.musician.scene.grid()))

@@ -6,7 +6,7 @@ from collections import deque
 from sideman.models import midi
 from sideman.models.midi import Message
 
-_WINDOW_S = 0.06  # there and back through two large audio buffers
+_WINDOW_S = 0.1  # there and back through a DAW with large audio buffers
 _REMEMBERED = 256
 
 

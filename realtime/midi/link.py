@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 import msgspec
 
@@ -91,8 +92,6 @@ def _start_driver(setup: wire.Setup) -> tuple[socket.socket, "subprocess.Popen[b
 
 
 def _reap(process: "subprocess.Popen[bytes]") -> None:
-    try:
+    """One that is held up by a stalled JACK may yet end its notes, and will end itself."""
+    with suppress(subprocess.TimeoutExpired):
         process.wait(_EXIT_S)
-    except subprocess.TimeoutExpired:
-        process.kill()
-        process.wait()

@@ -142,7 +142,7 @@ def test_stage_18_and_20_floods_and_a_dead_or_frozen_broker_cost_nothing(
     jack, broker, instrument, serve
 ):
     piano, served = instrument("Piano"), serve("--mqtt", broker.url)
-    served.command("set", controls={"thru": True, "cue": "manual", "channel": 2})
+    served.command("set", controls={"thru": True, "cue": "manual", "on_beat": False, "channel": 2})
     eventually(lambda: broker.retained("sideman/status"))
     broker.freeze()
     burst = [(0x90, 30 + n // 2 % 60, 90 * (1 - n % 2)) for n in range(1000)]

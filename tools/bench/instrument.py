@@ -15,8 +15,11 @@ from contextlib import suppress
 
 import rtmidi
 
+from sideman.realtime.midi.priority import PORTS_PRIORITY, hurry
+
 
 def main(name: str, echo_delay_s: float | None) -> None:
+    hurry(PORTS_PRIORITY, with_new_threads=True)
     log: queue.SimpleQueue[object] = queue.SimpleQueue()
     to_play: queue.SimpleQueue[tuple[float, list[int]]] = queue.SimpleQueue()
     sending = threading.Lock()

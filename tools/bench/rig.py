@@ -14,6 +14,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, Self, TypeVar
 from urllib.parse import urlsplit
@@ -98,6 +99,8 @@ class Jack(Process):
         command = f"jackd -n {self.name} -r -S -t 100 -d dummy -r 48000 -p {self._period_frames}"
         # jackd's shutdown is cut short by SIGPIPE if a client has just gone; Python ignores it.
         self.process = _quietly(command.split(), self.environment, restore_signals=False)
+        with suppress(OSError):  # so that a busy machine does not starve it, if the user may
+            os.setpriority(os.PRIO_PROCESS, self.process.pid, -15)
         eventually(self._answers)
 
     def connect(self, source: str, destination: str) -> None:

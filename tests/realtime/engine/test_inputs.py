@@ -97,6 +97,11 @@ def test_stage_15_drums_neither_sway_the_key_nor_block_nor_interrupt_the_answer(
     assert not Rehearsal().stream(drums).wait(9).events
 
 
+def test_an_mpe_keyboards_tenth_channel_is_music(plain):
+    tenth = [(time_s, (sent[0] | 9, *sent[1:])) for time_s, sent in TUNE]
+    assert music(Rehearsal({"mpe": True}).stream(tenth)) == plain
+
+
 FLOODS = {
     "cluster": messages_of(play("+".join(f"{name}{n}" for name in "CDEFGAB" for n in range(1, 7)))),
     "glissando": [

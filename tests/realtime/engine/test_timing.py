@@ -120,6 +120,13 @@ def test_sent_clock_starts_keeps_time_through_a_panic_and_stops():
     assert abs(ticks_s[::24] - start_s(rehearsal.answers[0])).min() < 0.001
 
 
+def test_a_synth_that_arrives_late_gets_a_start_of_its_own():
+    rehearsal = Rehearsal(send_clock=True).wait(2.2)
+    rehearsal.engine.greet_output(rehearsal.now_s)
+    transport = [sent for sent in rehearsal.wait(1).messages if sent != (0xF8,)]
+    assert transport == [(0xFA,), (0xFC,), (0xFA,)]
+
+
 def test_sent_clock_settles_on_free_playing():
     rehearsal = Rehearsal(send_clock=True).wait(0.2).play(tune(beat_s=0.6, times=2))
     beats_s = [time_s for time_s, sent in rehearsal.sent if sent == (0xF8,)][::24]
