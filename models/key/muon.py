@@ -32,7 +32,8 @@ class Muon:
             self._matrices.append((slice(spans[0].start, spans[-1].stop), layer.size))
 
     def step(self, gradient: Floats, rate: float, weight_decay: float) -> None:
-        norm = np.linalg.norm(gradient)
+        with np.errstate(over="ignore"):  # a gradient that has exploded is skipped
+            norm = np.linalg.norm(gradient)
         if not np.isfinite(norm):
             return
         gradient = gradient / max(norm, np.float32(1.0))
