@@ -91,7 +91,7 @@ def _commonest_length_s(staff: Staff, note: int) -> float:
         counts[kind] += 1
         if counts[kind] > most:
             most, length_s = counts[kind], staff[row.HELD_S, then]
-    return max(length_s, 0.02)
+    return max(length_s, row.SHORTEST_S)
 
 
 @kernel

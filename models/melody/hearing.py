@@ -16,7 +16,6 @@ from sideman.models.performance import Notes
 
 _CUE_NOTES = 256  # chords included
 _PHRASE_NOTES = 64  # of a longer melody, the end is the phrase
-SILENCE: Staff = np.zeros((row.ROWS, 0), np.float32)
 
 
 class Heard(NamedTuple):

@@ -9,13 +9,13 @@ from msgspec.structs import replace
 from sideman.models.melody import staff as row
 from sideman.models.melody.classifier import Classifier, Repertoire
 from sideman.models.melody.cue import Controls, Cue
-from sideman.models.melody.hearing import SILENCE, Heard, hear
+from sideman.models.melody.hearing import Heard, hear
 from sideman.models.melody.library import Library
 from sideman.models.melody.phrase import Voters, choose_pitch, finish_phrase
 from sideman.models.melody.planning import octave_shift, plan_answer
 from sideman.models.melody.player import Player
 from sideman.models.melody.playing import first_velocity, perform
-from sideman.models.melody.staff import Staff
+from sideman.models.melody.staff import SILENCE, Staff
 from sideman.models.melody.style import CHROMATIC_SHARE, Style
 from sideman.models.model_file import Card
 from sideman.models.performance import NOTE, Notes
@@ -88,13 +88,18 @@ class Improviser:
         style, player = self._style, self._player
         description = f"The style '{style.card.name}', and a player's own phrases."
         card = replace(style.card, name=name, description=description)
-        return Style(card, style.pitch.joined(player.pitch), style.rhythm.joined(player.rhythm))
+        pitch, rhythm = style.pitch.joined(player.pitch), style.rhythm.joined(player.rhythm)
+        return Style(card, pitch, rhythm, self._memory)
+
+    @property
+    def _memory(self) -> Staff:
+        return self._player.memory if self._player.memory.size else self._style.motifs
 
     def _hear(self, cue: Cue) -> Heard:
         if self._learned and self._learned[0] is cue:
             heard = self._learned[1]  # else it would seem to have been played twice
         else:
-            heard = hear(cue, self._player.memory)
+            heard = hear(cue, self._memory)
         if self._repertoire:
             self._style = self._repertoire.nearest(heard.staff)
         return heard

@@ -36,12 +36,18 @@ def melody_mask(performance: Performance) -> NDArray[np.bool_]:
 
 
 def _merit(line: Notes, single_share: float, piece_s: float) -> float:
-    """A tune is high, single, present for much of the piece, and moves mostly by small steps."""
+    """A tune is high, single, present for much of the piece, and moves by small steps."""
     moves = np.abs(np.diff(line["pitch"]))
     stepwise = np.count_nonzero((moves > 0) & (moves <= 4)) / len(line)
     sounding_s = np.minimum(np.diff(line["onset_s"]), 2.0).sum()
     height = min(line["pitch"].mean(), 74) / 12
-    return float(height + single_share + 2 * stepwise + np.log(0.01 + sounding_s / (piece_s + 1)))
+    # In semitones. Below these floors a part is no more like a tune, only more like a drone.
+    leaping, roaming = (
+        max(np.minimum(moves, 12).sum() / len(line), 2.4),
+        max(line["pitch"].std(), 4),
+    )
+    presence = np.log(0.01 + sounding_s / (piece_s + 1))
+    return float(height + 2 * single_share + 2 * stepwise + presence - (leaping + roaming) / 4)
 
 
 @kernel

@@ -20,7 +20,7 @@ from sideman.models.melody.views import Floats, Values
 Voters: TypeAlias = tuple[Layout, Floats, Layout, Floats]  # the style's library, and the player's
 Dice: TypeAlias = NDArray[np.float64]  # three throws for each note
 
-_THEME = 2.5  # for keeping a note of the phrase that is being varied
+_THEME = 3.2  # for keeping a note of the phrase that is being varied
 _ROWS = len(pitch_views.VIEWS.named)  # enough for either question's views
 
 

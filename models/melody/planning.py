@@ -28,6 +28,8 @@ PLAN = np.dtype(
         ("quoting", "f8"),  # added to a score for each level of echo
         ("busyness", "f8"),  # added to a score for each halving of the span
         ("pace_ticks", "f8"),  # the mean span to aim for
+        ("short_ticks", "f8"),  # a shorter span would be a flurry out of nowhere
+        ("long_ticks", "f8"),  # a longer one would hold the phrase up
         ("period_s", "f8"),
         ("swing", "f8"),
     ],
@@ -41,7 +43,7 @@ _NARROWEST_RANGE = 18
 
 
 def plan_answer(heard: Heard, controls: Controls, chromatic_share: float) -> Plan:
-    daring = 2 * controls.adventurousness
+    daring, slowing = 2 * controls.adventurousness, 2 ** (1.5 - 3 * controls.density)
     fields = (
         *_extent(heard, controls),
         *_range(heard, controls),
@@ -50,10 +52,10 @@ def plan_answer(heard: Heard, controls: Controls, chromatic_share: float) -> Pla
         heard.chord,
         max(3, min(round((0.2 + 0.6 * controls.quoting) * heard.notes), heard.notes - 2)),
         min(max(daring * _chromatic_limit(heard.outside_share, chromatic_share), 0.001), 0.8),
-        1.7 ** (daring - 1),
+        2 ** (daring - 1),
         0.8 * (controls.quoting - 0.5),
         2.5 * (controls.density - 0.5),
-        _pace_ticks(heard) * 2 ** (1.5 - 3 * controls.density),
+        *(ticks * slowing for ticks in _pace(heard)),
         heard.period_s,
         heard.swing,
     )
@@ -64,7 +66,7 @@ def _chromatic_limit(cues_share: float, styles_share: float) -> float:
     """The answer strays from the key more if the cue did, unless the key is locked against it."""
     if cues_share > max(2 * styles_share, 0.3):
         return 0.0
-    return 0.45 * styles_share + min(3 * cues_share, 5 * styles_share)
+    return 0.004 + 0.5 * styles_share + min(4 * cues_share, 6 * styles_share)
 
 
 def _cue_ticks(heard: Heard) -> float:
@@ -72,9 +74,12 @@ def _cue_ticks(heard: Heard) -> float:
     return float(heard.staff.item(row.TICK, -1) - heard.staff.item(row.TICK, heard.first))
 
 
-def _pace_ticks(heard: Heard) -> float:
-    """The cue's mean span, drawn towards an eighth if there are few notes to go by."""
-    return (_cue_ticks(heard) + TICKS_PER_BEAT / 4) / (heard.notes - 0.5)
+def _pace(heard: Heard) -> tuple[float, float, float]:
+    """The cue's mean span in ticks, and the shortest and longest that would sound like it."""
+    mean = (_cue_ticks(heard) + TICKS_PER_BEAT / 4) / (heard.notes - 0.5)  # an eighth for one note
+    spans = heard.staff[row.SPAN, heard.first : -1].tolist() or [0]
+    shortest, longest = SPAN_TICKS.item(int(min(spans))), SPAN_TICKS.item(int(max(spans)))
+    return mean, shortest / 2, max(longest, 2 * mean)
 
 
 def _extent(heard: Heard, controls: Controls) -> tuple[int, int, int]:

@@ -6,11 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from sideman.models.melody.hearing import SILENCE, Heard
+from sideman.models.melody.hearing import Heard
 from sideman.models.melody.library import Library, reward
 from sideman.models.melody.pitch_views import OPENING, OPENING_PITCHES
 from sideman.models.melody.questions import PITCH, RHYTHM, Question
-from sideman.models.melody.staff import SPANS, Staff
+from sideman.models.melody.staff import SILENCE, SPANS, Staff
 from sideman.models.melody.style import Style
 from sideman.models.melody.views import Examples
 

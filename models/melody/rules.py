@@ -18,9 +18,11 @@ _NEVER, AVOID = -1000.0, -100.0
 _CHORD_VOTES = np.array([0.0, 1.2, -1.2, 0.0])  # by chord role, on a beat; half of it elsewhere
 _TONIC_ENDING = 0.5
 _APPROACH = 0.4  # for a note a step from the tonic, just before the end
-_LAST_LEAP = -0.12  # for each semitone of a leap to the last note
+_LAST_LEAP = -0.2  # for each semitone of a leap to the last note
+_LUNGE = -2.0  # for a leap of more than an octave
 _WIDENING = 0.27  # for a new highest or lowest note, until the answer is as wide as the cue
 _CATCHING_UP = 0.25  # busyness, for each note that the answer is behind its pace
+_DAWDLING, _FLURRY = -0.8, -2.0
 _SLACK_NOTES = 1.0  # behind or ahead, that need no correcting
 _LOG_SPANS = np.log2(SPAN_TICKS / TICKS_PER_BEAT)
 _LONGEST_LOOP = 8
@@ -38,13 +40,15 @@ def follow_controls(scores: Floats, options: Values, plan: Plan, tick: int) -> N
 
 @kernel
 def widen(scores: Floats, staff: Staff, first: int, note: int, plan: Plan) -> None:
-    lowest, highest = 127, 0
+    """Cover as much ground as the cue did, but not in one bound."""
+    lowest, highest, last = 127, 0, int(staff[row.PITCH, note - 1])
     for then in range(max(first, note - _WIDTH_NOTES), note):
         pitch = int(staff[row.PITCH, then])
         lowest, highest = min(lowest, pitch), max(highest, pitch)
-    if highest - lowest < plan.compass:
-        for candidate in range(len(scores)):
-            scores[candidate] += _WIDENING * (not lowest <= plan.lowest + candidate <= highest)
+    for candidate in range(len(scores)):
+        pitch = plan.lowest + candidate
+        widens = highest - lowest < plan.compass and not lowest <= pitch <= highest
+        scores[candidate] += _WIDENING * widens + _LUNGE * (abs(pitch - last) > 12)
 
 
 @kernel
@@ -117,6 +121,8 @@ def shape_spans(scores: Floats, plan: Plan, tick: int, index: int) -> None:
     for span in range(len(scores)):
         landing = tick + SPAN_TICKS[span]
         scores[span] -= (plan.busyness + _CATCHING_UP * behind) * _LOG_SPANS[span]
+        scores[span] += _DAWDLING * (SPAN_TICKS[span] > plan.long_ticks)
+        scores[span] += _FLURRY * (SPAN_TICKS[span] < plan.short_ticks)
         place, landing_place = tick % TICKS_PER_BEAT, landing % TICKS_PER_BEAT
         duple = place % 3 == 0 and landing_place % 3 == 0
         triple = place % 2 == 0 and landing_place % 2 == 0

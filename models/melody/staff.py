@@ -28,7 +28,9 @@ ROWS = 11
 
 TICKS_PER_BEAT = 12
 SPAN_TICKS = np.array([2, 3, 4, 6, 8, 9, 12, 15, 16, 18, 20, 21, 24, 30, 36, 48])
+SILENCE: Staff = np.zeros((ROWS, 0), np.float32)
 SPANS = np.arange(len(SPAN_TICKS))
+SHORTEST_S = 0.02  # anything shorter counts as this long
 MEMORY_NOTES = 160  # how far back a motif can be recalled
 
 _NUMBERS = ["1", "b2", "2", "b3", "3", "4", "#4", "5", "b6", "6", "b7", "7"]
@@ -105,6 +107,6 @@ def write_pitch(staff: Staff, note: int, pitch: int) -> None:
 @inlined
 def write_lengths(staff: Staff, note: int, held_s: float, span_s: float, span: int) -> None:
     staff[HELD_S, note] = held_s
-    staff[LOG_HELD, note] = math.log2(max(held_s, 0.02))
-    staff[LOG_SPAN, note] = math.log2(max(span_s, 0.02))
+    staff[LOG_HELD, note] = math.log2(max(held_s, SHORTEST_S))
+    staff[LOG_SPAN, note] = math.log2(max(span_s, SHORTEST_S))
     staff[SPAN, note] = span

@@ -41,7 +41,7 @@ def _written_beats(line: Notes, quarters: Beats) -> Beats:
     readings: list[Beats] = [
         (plain - upbeat) / beat for beat in (1, 1.5) for upbeat in np.arange(0, beat, 0.25)
     ]
-    return min(readings, key=_awkwardness)
+    return min(readings, key=lambda beats: _awkwardness(beats) - 0.3 * _recurrence(line, beats))
 
 
 def _awkwardness(beats: Beats) -> float:
@@ -50,6 +50,15 @@ def _awkwardness(beats: Beats) -> float:
     crosses_beat = np.floor(beats[1:] - 0.02) > np.floor(beats[:-1] + 0.02)
     covered = np.minimum(np.diff(beats), 1)[on_beat].sum()
     return float((np.sum(crosses_beat & ~on_beat) - 0.1 * covered) / (np.ptp(beats) + 1))
+
+
+def _recurrence(line: Notes, beats: Beats) -> float:
+    """The share of notes that return after four or eight beats. It tells a jig from a reel."""
+    later = beats + np.array([[4], [8]])
+    nearest = np.minimum(np.searchsorted(beats, later - 0.02), len(beats) - 1)
+    return float(
+        np.mean((np.abs(beats[nearest] - later) < 0.02) & (line["pitch"][nearest] == line["pitch"]))
+    )
 
 
 def _heard_beats(performance: Performance, line: Notes) -> Beats:

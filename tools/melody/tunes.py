@@ -83,9 +83,10 @@ def _read(piece: Piece, for_training: bool) -> Tune | None:
 
 
 def _labelled_keys(piece: Piece, line: Notes) -> Integers:
-    keys = np.array([stretch.key.index for stretch in piece.stretches if stretch.key])
+    keys: Integers = np.array([stretch.key.index for stretch in piece.stretches if stretch.key])
     changes_s = [stretch.start_s for stretch in piece.stretches[1:]]
-    return keys.take(np.searchsorted(changes_s, line["onset_s"] + TOGETHER_S))
+    stretches: Integers = np.searchsorted(changes_s, line["onset_s"] + TOGETHER_S)
+    return keys[stretches]
 
 
 def _tracked_keys(performance: Performance, line: Notes) -> Integers:
