@@ -31,7 +31,9 @@ def test_a_preset_saved_by_the_first_release_opens_whole():
         Binding("length", note=21, value=4),
         Binding("style", program=3, value="irish"),
     )
-    assert settings.input == Wiring((1, 3), True, True, bindings)
+    assert settings.input == Wiring(
+        channels=(1, 3), invert_damper=True, invert_sostenuto=True, bindings=bindings
+    )
     assert settings.midi == MidiSettings(inputs=("Piano à queue",), output="Synth")
 
 
