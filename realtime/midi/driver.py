@@ -29,6 +29,7 @@ from sideman.realtime.midi.sender import Sender
 from sideman.realtime.midi.systems import first_running, list_ports
 
 _RETRY_S = 0.5
+_MOST_RETRIES = 1000  # each leaks a little inside rtmidi, so a new process then takes over
 _HUNG_S = 12.0  # JACK itself stalls for up to five seconds when one of its clients is killed
 
 
@@ -51,11 +52,15 @@ class Driver:
     def run(self) -> None:
         _end_if_hung()
         threading.Thread(target=self._serve_requests, daemon=True).start()
-        while (running := first_running(self._setup.api)) is None:
+        for _ in range(_MOST_RETRIES):
+            if running := first_running(self._setup.api):
+                self._hold_ports(*running)
+                return
             self.report(wire.Scanned(Ports()))
             if not self._rest(_RETRY_S):
                 return
-        name, api = running
+
+    def _hold_ports(self, name: str, api: int) -> None:
         others = list_ports(name)
         make_plug, virtual = JackPlug if name == "jack" else Plug, self._setup.virtual
         inlet = make_plug(api, "Sideman In", virtual, self._hear)

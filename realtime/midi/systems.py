@@ -49,7 +49,7 @@ def absence(asked: str) -> str:
 def first_running(asked: str) -> tuple[str, int] | None:
     for name, api in candidates(asked).items():
         try:
-            rtmidi.MidiOut(api, "Sideman scan").delete()
+            rtmidi.MidiIn(api, "Sideman scan").delete()  # a MidiOut that fails leaks 16 kB
         except rtmidi.RtMidiError:
             continue
         return name, api

@@ -54,3 +54,13 @@ def test_stage_11_scans_and_replugging_leave_no_clients_or_memory_behind(kind, i
     after = scan(10_000)
     assert after["held"] == before["held"]
     assert after["rss"] - before["rss"] < 2**20
+
+
+def test_stage_11_waiting_for_an_absent_midi_system_costs_next_to_no_memory():
+    script = """
+import psutil
+from sideman.realtime.midi.systems import first_running
+sizes = [first_running("jack") or psutil.Process().memory_info().rss for _ in range(1000)]
+print(sizes[-1] - sizes[0])
+"""
+    assert int(subprocess.run([sys.executable, "-c", script], capture_output=True).stdout) < 2**21
