@@ -87,7 +87,7 @@ class Server:
         built = build_outputs(
             settings,
             json_lines=self._json_lines,
-            open_midi=lambda _: rig.key_port,
+            key_port=rig.key_port,
             takes_folder=settings.recording.path,
         )
         self._publisher = Publisher(built.outputs | self._outputs, self.submit, self.now_s)

@@ -25,11 +25,11 @@ def heard(name, changed=True):
     return KeyHeard(1.0, key=str(key), mode=key.mode, confidence=0.75, changed=changed, **fields)
 
 
-def built(over=None, open_midi=None, takes_folder=Path(), **tables):
+def built(over=None, key_port=None, takes_folder=Path(), **tables):
     """The outputs that these tables of settings ask for. There is no page unless they say so."""
     web = {"enabled": "web" in tables, "port": 0, "open_browser": False} | tables.get("web", {})
     settings = convert_table(tables | {"web": web}, Settings, "The test", over)
-    return build_outputs(settings, json_lines=False, open_midi=open_midi, takes_folder=takes_folder)
+    return build_outputs(settings, json_lines=False, key_port=key_port, takes_folder=takes_folder)
 
 
 class Station:

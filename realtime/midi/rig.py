@@ -26,10 +26,6 @@ class KeyPort:
         """From any thread."""
         self._loop.call_soon_threadsafe(self._send, tuple(message))
 
-    def close(self) -> None:
-        """The port itself lasts as long as the driver."""
-        self._latest = {}
-
     def resend(self) -> None:
         for message in self._latest.values():
             self._link.send(wire.SendKey(message))

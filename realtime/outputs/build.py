@@ -1,6 +1,5 @@
 """From settings to outputs. Each library is imported only if an output needs it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -24,7 +23,7 @@ def build_outputs(
     settings: OutputSettings,
     *,
     json_lines: bool,
-    open_midi: Callable[[str], MidiOut],
+    key_port: MidiOut,
     takes_folder: Path,
 ) -> Outputs:
     """Check the settings and take the ports; a mistake raises SidemanError before any music.
@@ -43,8 +42,7 @@ def build_outputs(
         built.outputs["MQTT"] = mqtt = Mqtt(settings.mqtt)
         built.mqtt_url = mqtt.broker.url
     if settings.controllers.enabled:
-        port = open_midi(settings.controllers.port)
-        built.outputs["controllers"] = Controllers(settings.controllers, port)
+        built.outputs["controllers"] = Controllers(settings.controllers, key_port)
     if json_lines:
         built.outputs["JSON"] = JsonLines(_STDOUT_FD, _STDIN_FD)
     if settings.web.enabled:

@@ -12,7 +12,6 @@ _CONTROL_CHANGE = 0xB0
 
 class MidiOut(Protocol):
     def send_message(self, message: Sequence[int], /) -> None: ...
-    def close(self) -> None: ...
 
 
 class Controllers:
@@ -22,14 +21,11 @@ class Controllers:
 
     async def run(self, feed: Feed) -> None:
         sent: str | None = None
-        try:
-            async for event in feed:
-                # A harmoniser may click at each message, so nothing is sent twice.
-                if isinstance(event, KeyHeard) and event.key not in (None, sent):
-                    self._send(event)
-                    sent = event.key
-        finally:
-            self._port.close()
+        async for event in feed:
+            # A harmoniser may click at each message, so nothing is sent twice.
+            if isinstance(event, KeyHeard) and event.key not in (None, sent):
+                self._send(event)
+                sent = event.key
 
     def _send(self, heard: KeyHeard) -> None:
         settings = self._settings

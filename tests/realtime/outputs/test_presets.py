@@ -56,15 +56,12 @@ def test_a_voicelive_gets_its_key_and_scale_controllers_at_each_change():
     class Cable(list):
         send_message = list.append
 
-        def close(self):
-            self.append("closed")
-
     cable = Cable()
-    outputs = built(preset("voicelive"), open_midi={"VoiceLive": cable}.get).outputs
+    outputs = built(preset("voicelive"), key_port=cable).outputs
     with publishing(outputs) as station:
         for event in KEY_EVENTS:
             station.publish(event)
-    assert cable == [*map(bytes.fromhex, ("B01E06", "B01F03", "B01E0A", "B01F00")), "closed"]
+    assert cable == [*map(bytes.fromhex, ("B01E06", "B01F03", "B01E0A", "B01F00"))]
 
 
 def test_home_assistant_asks_for_its_broker():
