@@ -115,7 +115,7 @@ def _batch(case: _Case) -> Batch:
     targets = aligned_zeros(case.frames, topology.outputs, case.lanes)
     targets[:] = rng.integers(2, size=targets.shape[1:])
     return Batch(
-        inputs, targets, np.full_like(targets, 1 / targets.size), np.zeros(case.lanes, bool)
+        inputs, targets, np.full_like(targets, 1 / targets.size), aligned_zeros(case.lanes)
     )
 
 

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sideman.models.jit import kernel
 from sideman.models.key.evolution import Score
 from sideman.models.key.forward import forward
-from sideman.models.key.lanes import LANES, Floats, aligned_zeros
+from sideman.models.key.lanes import LANES, Floats, aligned_zeros, load, store
 from sideman.models.key.learner import Learner, Workspace, descend, find_gradient
 from sideman.models.key.network import Network
 from sideman.tools.gendalc.songs import PITCH_CLASSES, Song
@@ -26,7 +25,7 @@ class Batch(NamedTuple):
     inputs: Floats
     targets: Floats  # 1 for major, 0 for minor
     shares: Floats  # each frame's share of the loss; 0 where a window is padded
-    continues: NDArray[np.bool_]  # whether each lane carries on the song of the lane before
+    continues: Floats  # 1 for each lane that carries on the song of the lane before
 
 
 def training_batch(songs: Sequence[Song], leak_frames: int) -> Batch:
@@ -80,7 +79,7 @@ class ModeFitness:
 def _batch(songs: Sequence[Song], leak_frames: int, window: int) -> Batch:
     lanes = LANES * -(-sum(-(-len(song) // window) for song in songs) // LANES)
     inputs, targets, shares = (aligned_zeros(window, n, lanes) for n in (PITCH_CLASSES, 1, 1))
-    continues, lane = np.zeros(lanes, bool), 0
+    continues, lane = aligned_zeros(lanes), 0
     share = 1 / sum(map(len, songs))
     for song in songs:
         heard = song.inputs(leak_frames)
@@ -97,16 +96,15 @@ def _batch(songs: Sequence[Song], leak_frames: int, window: int) -> Batch:
 @kernel
 def _fit(workspace: Workspace, batch: Batch, state: Floats, outputs: Floats, epochs: int) -> None:
     """Descend on the mean squared error, once an epoch."""
-    inputs, continues = batch.inputs, batch.continues
-    errors, targets, shares = outputs.ravel(), batch.targets.ravel(), batch.shares.ravel()
-    gradient = np.empty_like(workspace.weights)
+    inputs, targets, shares, continues = batch
+    gradient, lanes = np.empty_like(workspace.weights), len(continues)
     for _ in range(epochs):
         forward(workspace.program, inputs, state, outputs)
-        for i in range(len(errors)):
-            errors[i] = np.float32(2) * shares[i] * (errors[i] - targets[i])
+        for at in range(0, outputs.size, LANES):
+            store(outputs, at, 2.0 * load(shares, at) * (load(outputs, at) - load(targets, at)))
         find_gradient(workspace, outputs, gradient)
         descend(workspace, gradient, LEARNING_RATE, MAX_GRADIENT_NORM, 0.0)
-        # Each window will start where the one before it in its song has just ended.
-        for row in range(len(state)):
-            for lane in range(len(continues) - 1, -1, -1):
-                state[row, lane] = state[row, lane - 1] if continues[lane] else 0
+        # Each window will start where the lane before it has just ended. Row 0 is only the bias.
+        for lane in range(lanes - LANES, -1, -LANES):
+            for at in range(state.size - lanes + lane, lane, -lanes):
+                store(state, at, load(continues, lane) * load(state, at - 1))

@@ -59,7 +59,7 @@ def test_training_windows_hold_every_frame_once(songs):
     used = batch.shares[:, 0].T > 0
     heard = batch.inputs.argmax(axis=1).T[used]
     assert np.array_equal(heard, np.concatenate([song.pitch_classes for song in songs[:5]]))
-    assert np.count_nonzero(used.any(axis=1) & ~batch.continues) == 5
+    assert np.count_nonzero(used.any(axis=1) & (batch.continues == 0)) == 5
 
 
 @pytest.mark.parametrize(("output", "wrong_when_major"), [(0.5, False), (0.499, True)])
