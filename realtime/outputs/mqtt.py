@@ -2,12 +2,13 @@
 
 import asyncio
 import contextlib
+import errno
 import logging
 import re
 import secrets
 import socket
 from functools import partial
-from typing import Protocol
+from typing import Any, Protocol
 
 import aiomqtt
 import msgspec
@@ -68,6 +69,7 @@ class Mqtt:
         self._was_turned_away = False  # likewise
 
     async def run(self, feed: Feed) -> None:
+        asyncio.get_running_loop().set_exception_handler(_unless_socket_closed)
         async with self._serving as self._embedded:
             while not await self._connect_and_publish(feed):
                 retry_s = FIRST_RETRY_S * 2 ** min(self._failures - 1, 16)
@@ -172,6 +174,12 @@ class Mqtt:
                     await self._publish_state(client, feed)
         finally:
             gate.release_all()
+
+
+def _unless_socket_closed(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """aiomqtt asks to watch its socket a moment late, by when a lost broker may have closed it."""
+    if getattr(context.get("exception"), "errno", None) != errno.EBADF:
+        loop.default_exception_handler(context)
 
 
 async def _ends_within(feed: Feed, wait_s: float) -> bool:
