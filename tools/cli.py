@@ -1,6 +1,8 @@
 """The `sideman` command."""
 
+import io
 import sys
+from typing import Annotated
 
 import typer
 
@@ -58,12 +60,31 @@ reproduce.command("melody")(reproduce_melody.reproduce_melody)
 app.add_typer(reproduce, name="reproduce")
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("sideman"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
 def main() -> None:
-    arguments = sys.argv[1:]
-    if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help")):
-        arguments = ["serve", *arguments]
+    first = sys.argv[1] if len(sys.argv) > 1 else "-"
+    if first.startswith("-") and first not in ("-h", "--help", "--version"):
+        sys.argv.insert(1, "serve")  # in place, as only then does typer expand wildcards on Windows
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a file's name may be in any script
     try:
-        sys.exit(app(arguments, prog_name="sideman", standalone_mode=False))
+        sys.exit(app(prog_name="sideman", standalone_mode=False))
     except SidemanError as error:
         complain(error)
     except typer.TyperException as error:

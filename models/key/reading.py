@@ -29,7 +29,9 @@ class KeyReading(NamedTuple):
     def alternatives(self) -> list[tuple[Key, float]]:
         """The three likeliest other keys, with their probabilities."""
         ranked = np.argsort(-self.probabilities, kind="stable")[:4].tolist()
-        others = [index for index in ranked if KEYS[index] != self.key]
+        others = [
+            index for index in ranked if KEYS[index] != self.key and self.probabilities[index]
+        ]
         return [(KEYS[index], float(self.probabilities[index])) for index in others[:3]]
 
 

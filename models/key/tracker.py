@@ -1,7 +1,7 @@
 """The key network run on twelve rotations of each frame."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,14 @@ from sideman.models.key.verdict import VERDICT, Verdict, reopen, weigh
 from sideman.models.keys import Key
 
 MODES = 2  # each rotation scores "major on this tonic" and "minor on this tonic"
+
+
+class Tracked(NamedTuple):
+    """One row for each frame."""
+
+    keys: NDArray[np.int64]  # the index of the key to name
+    probabilities: NDArray[np.float64]  # of every key
+    is_news: NDArray[np.bool_]
 
 
 def load_network(path: Path) -> Network:
@@ -39,10 +47,11 @@ class KeyTracker:
         """Forget what was heard. A chosen key stands until the music clearly leaves it."""
         self._state[:] = 0.0
         reopen(self._verdict, chosen.index if chosen else NO_KEY)
+        self._verdict["told_key"] = self._verdict["key"]
 
-    def hear(self, frames: Frames) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-        """After each frame, the index of the key to name and the probability of every key."""
-        keys, probabilities = np.empty(len(frames), np.int64), np.empty((len(frames), 24))
+    def hear(self, frames: Frames) -> Tracked:
+        count = len(frames)
+        tracked = Tracked(np.empty(count, np.int64), np.empty((count, 24)), np.empty(count, bool))
         # Field by field, since numba takes microseconds to recognise a named tuple.
         _track(
             *self._program,
@@ -51,10 +60,9 @@ class KeyTracker:
             self._scores,
             self._verdict,
             frames,
-            keys,
-            probabilities,
+            *tracked,
         )
-        return keys, probabilities
+        return tracked
 
 
 @kernel
@@ -71,6 +79,7 @@ def _track(
     frames: Any,
     keys: NDArray[np.int64],
     probabilities: NDArray[np.float64],
+    is_news: NDArray[np.bool_],
 ) -> None:
     program = Program(layers, tiles, taps, weights, trace)
     for time in range(len(frames)):
@@ -81,5 +90,5 @@ def _track(
         rotate(frames[time : time + 1], lanes, 0)
         forward(program, lanes, state, scores)
         key_probabilities(scores[0], 0, probabilities[time])
-        weigh(verdict, frames[time], probabilities[time])
+        is_news[time] = weigh(verdict, frames[time], probabilities[time])
         keys[time] = verdict.key

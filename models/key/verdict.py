@@ -1,4 +1,4 @@
-"""Choosing which key to name, frame after frame, so that it moves promptly but does not flicker."""
+"""Which key to name, so that it moves promptly but does not flicker, and when that is news."""
 
 from typing import Any, TypeAlias
 
@@ -14,9 +14,19 @@ _FEWEST_TONES = 2
 _FIRST_CONFIDENCE = 0.2
 _LEAD_TO_UNSEAT = 0.4  # in probability; waiting for a lead to last only made modulations late
 
+_NEWS = 0.04  # a smaller move in any key's probability is not worth telling
 _CHOSEN_ODDS = 50.0  # in favour of a key that the player has set, until the music overturns it
 
-VERDICT = np.dtype([("key", "i8"), ("chosen_key", "i8"), ("tones_heard", "u1", 12)], align=True)
+VERDICT = np.dtype(
+    [
+        ("key", "i8"),
+        ("chosen_key", "i8"),
+        ("tones_heard", "u1", 12),
+        ("told_key", "i8"),
+        ("told", "f8", 24),
+    ],
+    align=True,
+)
 Verdict: TypeAlias = Any  # a VERDICT record
 
 
@@ -24,11 +34,12 @@ Verdict: TypeAlias = Any  # a VERDICT record
 def reopen(verdict: Verdict, chosen_key: int) -> None:
     verdict.key = verdict.chosen_key = chosen_key
     verdict.tones_heard[:] = 0
+    verdict.told[:] = 0.0
 
 
 @kernel
-def weigh(verdict: Verdict, frame: Any, probabilities: NDArray[np.float64]) -> None:
-    """Take one frame's probabilities, which this tilts towards a key that the player has set."""
+def weigh(verdict: Verdict, frame: Any, probabilities: NDArray[np.float64]) -> bool:
+    """Whether this frame brings news. Its probabilities are tilted towards a key that was set."""
     if verdict.chosen_key != NO_KEY:
         probabilities[verdict.chosen_key] *= _CHOSEN_ODDS
         probabilities /= probabilities.sum()
@@ -41,3 +52,10 @@ def weigh(verdict: Verdict, frame: Any, probabilities: NDArray[np.float64]) -> N
             verdict.key = favourite
     elif probabilities[favourite] - probabilities[verdict.key] >= _LEAD_TO_UNSEAT:
         verdict.key, verdict.chosen_key = favourite, NO_KEY
+    moved = 0.0
+    for key in range(24):
+        moved = max(moved, abs(probabilities[key] - verdict.told[key]))
+    is_news = verdict.key != verdict.told_key or (verdict.key != NO_KEY and moved >= _NEWS)
+    if is_news:
+        verdict.told_key, verdict.told[:] = verdict.key, probabilities
+    return bool(is_news)

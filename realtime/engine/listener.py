@@ -13,7 +13,6 @@ from sideman.models.performance import MESSAGE, Messages, Performance
 from sideman.realtime.engine.framing import Framer
 from sideman.realtime.engine.pulse import Pulse
 
-_CONFIDENCE_STEP = 0.03  # a smaller change is not worth telling anyone
 _NO_MESSAGES = np.empty(0, MESSAGE)
 _EVEN_ODDS = np.full(len(KEYS), 1 / len(KEYS))
 
@@ -31,7 +30,7 @@ class Listener:
     @property
     def reading(self) -> KeyReading:
         if self._locked:
-            return self._heard._replace(key=self._locked, confidence=1.0, locked=True)
+            return _certain(self._heard.time_s, self._locked, locked=True)
         return self._heard
 
     @property
@@ -56,16 +55,15 @@ class Listener:
     def hear_all(self, messages: Messages, until_s: float = math.inf) -> list[KeyReading]:
         readings = []
         for frames in self._framer.hear(messages, float(until_s)):
-            keys, probabilities = self._tracker.hear(frames)
-            for frame, index in enumerate(keys.tolist()):
-                key = None if index == NO_KEY else KEYS[index]
-                confidence = probabilities.item(frame, index) if key else 0.0
-                has_moved = abs(confidence - self._heard.confidence) >= _CONFIDENCE_STEP
-                if has_moved or key is not self._heard.key:
-                    time_s = frames["end_s"].item(frame)
-                    self._heard = KeyReading(time_s, key, confidence, probabilities[frame].copy())
-                    readings.append(self.reading)
-        return readings
+            keys, probabilities, is_news = self._tracker.hear(frames)
+            news = frames["end_s"][is_news].tolist(), keys[is_news].tolist(), probabilities[is_news]
+            for time_s, index, odds in zip(*news, strict=True):
+                key, confidence = (
+                    (None, 0.0) if index == NO_KEY else (KEYS[index], odds.item(index))
+                )
+                self._heard = KeyReading(time_s, key, confidence, odds)
+                readings.append(self._heard)
+        return [] if self._locked else readings
 
     def release_all(self, time_s: float) -> list[KeyReading]:
         """Lift every key and pedal, as when the keyboard is unplugged."""
@@ -86,9 +84,7 @@ class Listener:
     def set_key(self, key: Key) -> None:
         """Name `key` until the music clearly leaves it or, if locked, until unlocked."""
         self._tracker.restart(key)
-        self._heard = KeyReading(
-            self._heard.time_s, KEYS[key.index], 1.0, np.eye(len(KEYS))[key.index]
-        )
+        self._heard = _certain(self._heard.time_s, key, locked=False)
         self._locked = self._locked and key
 
     def new_song(self) -> None:
@@ -100,6 +96,10 @@ class Listener:
     def keep_song(self, until_s: float) -> None:
         """Count silence only from `until_s`: a player who waits for an answer has not stopped."""
         self._framer.keep_song(until_s)
+
+
+def _certain(time_s: float, key: Key, locked: bool) -> KeyReading:
+    return KeyReading(time_s, key, 1.0, np.eye(len(KEYS))[key.index], locked)
 
 
 def track_key(performance: Performance, network: Network) -> KeyTimeline:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sideman.models.errors import SidemanError
 from sideman.models.performance import MESSAGE, NOTE, Notes, Performance
 from sideman.realtime.midi_file import read_performance
+from sideman.tools.console import complain
 from sideman.tools.corpus import Piece, read_each
 
 Times: TypeAlias = NDArray[np.float64]
@@ -70,18 +71,27 @@ def one_after_another(pieces: Iterable[Labelled], gaps_s: Iterable[float]) -> La
     )
 
 
+def labelled_only(pieces: Sequence[Piece], name: str) -> list[Piece]:
+    labelled = [piece for piece in pieces if piece.is_labelled]
+    if left_out := len(pieces) - len(labelled):
+        complain(f"{name}: {left_out} of {len(pieces)} left out, for an empty or modal key.")
+    return labelled
+
+
 def read_labelled_pieces(pieces: Sequence[Piece], name: str) -> list[Labelled]:
     """The pieces that have notes, and a major or minor key throughout."""
-    pieces = [piece for piece in pieces if piece.is_labelled]
-    read = [
-        Labelled(
-            performance,
-            np.array([stretch.start_s for stretch in piece.stretches]),
-            np.array([stretch.key.index for stretch in piece.stretches if stretch.key]),
-        )
-        for piece, performance in read_each(pieces, read_performance, f"Reading {name}")
-        if len(performance.notes)
-    ]
+    read = []
+    for piece, performance in read_each(
+        labelled_only(pieces, name), read_performance, f"Reading {name}"
+    ):
+        if len(performance.notes) == 0:
+            complain(f"{piece.path} is left out, as it has no notes.")
+            continue
+        starts_s = np.array([stretch.start_s for stretch in piece.stretches])
+        if starts_s[-1] > performance.end_s:
+            complain(f"{piece.path} ends before its label at {starts_s[-1]:g} s, which is unused.")
+        keys = np.array([stretch.key.index for stretch in piece.stretches if stretch.key])
+        read.append(Labelled(performance, starts_s, keys))
     if not read:
         raise SidemanError(f"{name} has no piece with notes and a major or minor key.")
     return read

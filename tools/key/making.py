@@ -66,10 +66,11 @@ def make_network(
         trial = Trial(material.training, validation, recipe.trial, recipe.seed)
         fittest = search(recipe.evolution(), trial, workers, checkpoint).individuals
         finalists = [seeded_network(one.network.topology, recipe.seed) for one in fittest]
-        run_off = replace(trial, schedule=recipe.run_off)
-        network, schedule = _winner(finalists[: recipe.finalists], run_off, workers), recipe.final
-    run = zlib.crc32(msgspec.msgpack.encode([schedule, network.weights.tobytes()]))
-    progress_path = checkpoint.path.with_suffix(f".{run:08x}.training")
+        del finalists[recipe.finalists :]
+        run_off, schedule = replace(trial, schedule=recipe.run_off), recipe.final
+        begun = [one for one in finalists if _progress_path(checkpoint, one, schedule).exists()]
+        network = _winner(begun or finalists, run_off, workers)
+    progress_path = _progress_path(checkpoint, network, schedule)
     trained = _train(network, material.training, schedule, recipe.seed, progress_path)
     network = validation.calibrated(trained)
     card = _card(path.stem, network, material, recipe, start[0] if start else None)
@@ -77,6 +78,11 @@ def make_network(
     checkpoint.delete()
     progress_path.unlink(missing_ok=True)
     return card
+
+
+def _progress_path(checkpoint: Checkpoint, start: Network, schedule: Schedule) -> Path:
+    run = zlib.crc32(msgspec.msgpack.encode([schedule, start.weights.tobytes()]))
+    return checkpoint.path.with_suffix(f".{run:08x}.training")
 
 
 def _winner(finalists: list[Network], run_off: Trial, workers: Workers) -> Network:

@@ -9,7 +9,7 @@ from sideman.models.errors import SidemanError
 from sideman.tools.console import progress
 from sideman.tools.corpus import Piece, read_labelled, split_by_group
 from sideman.tools.key.evaluation import corpus_names
-from sideman.tools.key.labelled import Labelled, read_labelled_pieces
+from sideman.tools.key.labelled import Labelled, labelled_only, read_labelled_pieces
 from sideman.tools.key.lessons import Source
 from sideman.tools.key.practice.arranging import arrangements
 from sideman.tools.key.practice.pieces import generate
@@ -38,6 +38,10 @@ class Material(NamedTuple):
 
 def gather(folders: Sequence[Path], recipe: KeyRecipe) -> Material:
     listed = {name: read_labelled(folder) for name, folder in corpus_names(folders).items()}
+    if strangers := sorted({*recipe.shares, *recipe.arrangements} - listed.keys()):
+        raise SidemanError(
+            f"The recipe names {strangers[0]!r}, but the folders given are {', '.join(listed)}."
+        )
     training, validation = [], {}
     for name, pieces in listed.items():
         taught, held_out = _split(name, pieces, recipe.validation_share)
@@ -57,7 +61,7 @@ def gather(folders: Sequence[Path], recipe: KeyRecipe) -> Material:
 
 
 def _split(name: str, pieces: list[Piece], share: float) -> tuple[list[Piece], list[Piece]]:
-    labelled = [piece for piece in pieces if piece.is_labelled]
+    labelled = labelled_only(pieces, name)
     if len({piece.group for piece in labelled}) < 2:
         raise SidemanError(
             f"{name} needs at least two works with major or minor keys, to hold one out."

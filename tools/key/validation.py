@@ -39,13 +39,13 @@ class Validation(NamedTuple):
 
         It ranks networks as accuracy does, with far less noise.
         """
-        return 1 - float(np.exp(self._mean_log(KeyTracker(network).hear(self.frames)[1])))
+        return 1 - float(np.exp(self._mean_log(self._probabilities(network))))
 
     def calibrated(self, network: Network) -> Network:
         """The network with its scores scaled, so that its confidence is its accuracy."""
         if self.piece_count < _FEWEST_TO_CALIBRATE:
             return network
-        _, probabilities = KeyTracker(network).hear(self.frames)
+        probabilities = self._probabilities(network)
         sharpness = max(_SHARPNESSES, key=lambda power: self._mean_log(probabilities**power))
         weights = network.weights.copy()
         for block in network.topology.blocks():
@@ -54,6 +54,9 @@ class Validation(NamedTuple):
             if block.link.source == OUTPUT:  # what is fed back stays as it was
                 weights[block.span] /= sharpness
         return Network(network.topology, weights)
+
+    def _probabilities(self, network: Network) -> NDArray[np.float64]:
+        return KeyTracker(network).hear(self.frames).probabilities
 
     def _mean_log(self, odds: NDArray[np.float64]) -> float:
         right = odds[np.arange(len(odds)), self.keys] / odds.sum(axis=1)

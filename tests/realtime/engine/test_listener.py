@@ -128,10 +128,11 @@ def test_a_reading_ranks_its_alternatives():
 def test_a_lock_holds_until_undone(listener):
     listener.hear_all(cadence().messages(), 8)
     listener.lock()
-    readings = listener.hear_all(cadence("Eb", 6, start_s=8).messages())
-    assert {(reading.key, reading.locked) for reading in readings} == {(C_MAJOR, True)}
+    assert listener.hear_all(cadence("Ebm", 6, start_s=8).messages()) == []
+    reading = listener.reading
+    assert (reading.key, reading.locked, reading.major_probability) == (C_MAJOR, True, 1.0)
     listener.unlock()
-    assert (str(listener.reading.key), listener.reading.locked) == ("Eb major", False)
+    assert (str(listener.reading.key), listener.reading.locked) == ("Eb minor", False)
 
 
 def test_a_set_key_settles_doubt_but_yields_to_another_key(listener):

@@ -3,6 +3,7 @@ from typing import get_args
 import numpy as np
 import pytest
 
+from sideman.models.errors import SidemanError
 from sideman.models.keys import KEYS, Key
 from sideman.tools.key.labelled import Labelled, one_after_another
 from sideman.tools.key.material import gather
@@ -74,3 +75,8 @@ def test_no_held_out_work_is_trained_on(tmp_path):
     keys = [[piece.keys[0] for piece in pieces] for pieces in (taught.pieces, held_out)]
     assert all(keys)
     assert len({*keys[0], *keys[1]}) == len(keys[0]) + len(keys[1]) == 20  # each work has its own
+
+
+def test_a_share_for_a_folder_that_was_not_given_is_refused(tmp_path):
+    with pytest.raises(SidemanError, match=r"'jaz'.* jazz"):
+        gather([labelled_folder(tmp_path / "jazz", 2)], KeyRecipe(shares={"jaz": 2.0}))
