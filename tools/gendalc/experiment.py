@@ -36,7 +36,7 @@ class Effort(msgspec.Struct, frozen=True, kw_only=True):
     main_only: bool = False  # no leaky inputs and no held-out folds
 
 
-QUICK = Effort(population=32, generations=20, side_generations=3, retrainings=3)
+QUICK = Effort(population=32, generations=16, side_generations=3, retrainings=6)
 
 
 def _samples() -> defaultdict[str, list[float]]:
