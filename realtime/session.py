@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import math
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -13,7 +14,7 @@ from sideman.realtime.engine import commands, events
 from sideman.realtime.engine.controls import Wiring
 from sideman.realtime.engine.engine import Engine
 from sideman.realtime.engine.musician import Models, Opening
-from sideman.realtime.engine.schedule import PARTS, Hush, Order, Reset
+from sideman.realtime.engine.schedule import PARTS, Hush, Order, Reset, Send
 from sideman.realtime.engine.sinks import Entry, Sinks
 from sideman.realtime.midi import wire
 from sideman.realtime.midi.rig import Rig
@@ -21,6 +22,7 @@ from sideman.realtime.performer import Performer
 from sideman.realtime.takes.recorder import Recorder
 
 _MOST_FAULTS, _FAULT_MEMORY_S = 5, 10.0
+_HANDOVER_S = 0.0002  # for the driver to run, if it was woken on this core
 _ECHO_WARNING = (
     "Sideman's output is coming back to its input and is being ignored; "
     "turn off MIDI thru on the synth or in the DAW."
@@ -140,6 +142,8 @@ class Session:
 
     def _send(self, time_s: float, order: Order) -> None:
         self._rig.link.send(order)
+        if isinstance(order, Send) and order.part == "answer" and len(order.messages) == 1:
+            time.sleep(_HANDOVER_S)  # an answer's first note, which must not wait for the rest
         if self.recorder:
             self.recorder.add(time_s, order)
 

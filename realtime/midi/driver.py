@@ -167,6 +167,7 @@ def main() -> None:
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
     else:
         connection = socket.socket(fileno=int(sys.stdin.buffer.read()))
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
     connection.setblocking(False)
     hurry(PORTS_PRIORITY, with_new_threads=True)
     driver = Driver(connection, setup)

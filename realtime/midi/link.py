@@ -78,7 +78,7 @@ def _start_driver(setup: wire.Setup) -> tuple[socket.socket, "subprocess.Popen[b
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,  # where ALSA and JACK chatter
         pass_fds=() if sys.platform == "win32" else (theirs.fileno(),),
-        start_new_session=True,  # so that it outlives a closed terminal, to end the notes
+        process_group=0,  # so that it outlives a closed terminal, to end the notes
     )
     assert process.stdin and process.stdout
     with theirs, process.stdout, process.stdin:

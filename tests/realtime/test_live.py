@@ -45,7 +45,7 @@ def test_a_phrase_on_a_port_gives_the_key_on_the_broker_and_an_answer_on_a_port(
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
-def test_stage_6_no_signal_leaves_a_note_sounding(jack, instrument, serve, ending):
+def test_no_signal_leaves_a_note_sounding(jack, instrument, serve, ending):
     synth, served = instrument("Synth"), serve()
     driver = driver_of(served)
     begin_long_answer(served, synth)
@@ -55,9 +55,7 @@ def test_stage_6_no_signal_leaves_a_note_sounding(jack, instrument, serve, endin
     eventually(lambda: not driver.is_running() or driver.status() == psutil.STATUS_ZOMBIE)
 
 
-def test_stage_6_and_7_a_change_of_port_and_a_panic_end_notes_where_they_began(
-    jack, instrument, serve
-):
+def test_a_change_of_port_and_a_panic_end_notes_where_they_began(jack, instrument, serve):
     first, second, served = instrument("Synth"), instrument("Organ"), serve("--output", "synth")
     begin_long_answer(served, first)
     served.command("connect", output="organ")
@@ -70,7 +68,7 @@ def test_stage_6_and_7_a_change_of_port_and_a_panic_end_notes_where_they_began(
     assert first.heard == heard
 
 
-def test_stage_9_an_echo_gives_one_answer_and_one_warning(jack, instrument, serve):
+def test_an_echo_gives_one_answer_and_one_warning(jack, instrument, serve):
     piano, served = instrument("Piano", echo_delay_s=0.002), serve()
     served.command("set", controls={"length_beats": 4, "pulse": "fixed", "tempo_bpm": 300})
     piano.play(quick_cadence())
@@ -87,9 +85,7 @@ def test_stage_9_an_echo_gives_one_answer_and_one_warning(jack, instrument, serv
     assert ["coming back" in told["message"] for told in served.events("warning")] == [True]
 
 
-def test_stage_10_a_keyboard_and_a_synth_may_come_late_go_and_return(
-    jack, instrument, serve, tmp_path
-):
+def test_a_keyboard_and_a_synth_may_come_late_go_and_return(jack, instrument, serve, tmp_path):
     config = tmp_path / "gig.toml"
     config.write_text('[midi]\ninputs = ["Piano"]\n[controls]\ncue = "manual"\nprogram = 5')
     served = serve("--config", config)
@@ -138,9 +134,7 @@ def test_sideman_outlives_jack_and_carries_on_when_it_returns(jack, instrument, 
     assert served.stop() == 0
 
 
-def test_stage_18_and_20_floods_and_a_dead_or_frozen_broker_cost_nothing(
-    jack, broker, instrument, serve
-):
+def test_floods_and_a_dead_or_frozen_broker_cost_nothing(jack, broker, instrument, serve):
     piano, served = instrument("Piano"), serve("--mqtt", broker.url)
     served.command("set", controls={"thru": True, "cue": "manual", "on_beat": False, "channel": 2})
     eventually(lambda: broker.retained("sideman/status"))

@@ -66,7 +66,7 @@ def fail(*_):
     raise ZeroDivisionError
 
 
-async def test_stage_6_an_internal_error_silences_the_synth_and_the_show_goes_on(
+async def test_an_internal_error_silences_the_synth_and_the_show_goes_on(
     jack, instrument, monkeypatch
 ):
     synth = instrument("Synth")

@@ -23,9 +23,7 @@ without_a_midi_system = pytest.mark.skipif(
 
 
 @without_a_midi_system
-def test_stage_13_with_no_midi_system_it_says_so_once_and_serves_the_page_and_a_file(
-    running, tmp_path
-):
+def test_with_no_midi_system_it_says_so_once_and_serves_the_page_and_a_file(running, tmp_path):
     file = saved(tmp_path / "g.mid", cadence("G major", times=1, beat_s=0.12))
     served = running(Served("--web-port", 0, "--play", file))
     with urllib.request.urlopen(served.ready["page_url"]) as page:
@@ -38,11 +36,11 @@ def test_stage_13_with_no_midi_system_it_says_so_once_and_serves_the_page_and_a_
 
 @without_a_midi_system
 @pytest.mark.parametrize("arguments", [["ports"], ["--api", "jack"], ["--input", "Piano"]])
-def test_stage_13_what_needs_a_midi_system_is_refused_with_the_remedy(arguments):
+def test_what_needs_a_midi_system_is_refused_with_the_remedy(arguments):
     assert "start JACK" in refusal(*arguments)
 
 
-def test_stage_13_a_machine_without_alsas_library_still_serves(running, tmp_path):
+def test_a_machine_without_alsas_library_still_serves(running, tmp_path):
     (tmp_path / "rtmidi.py").write_text("raise ImportError('libasound.so.2')")
     environment = {"PYTHONPATH": str(tmp_path)}
     assert "libasound2" in refusal("ports", env=os.environ | environment)

@@ -33,11 +33,11 @@ def pedalled(values, gap_s, controller=67):
         ([0, 127, 127, 127], 1.0, 1),
     ],
 )
-def test_stage_5_each_press_of_a_pedal_is_one_cue(values, gap_s, cues):
+def test_each_press_of_a_pedal_is_one_cue(values, gap_s, cues):
     assert len(Rehearsal(cue="manual").play().stream(pedalled(values, gap_s)).told(Cued)) == cues
 
 
-def test_stage_4_a_reversed_cue_pedal_cues_when_pressed():
+def test_a_reversed_cue_pedal_cues_when_pressed():
     rehearsal = bound("cue", controller=67, invert=True).play().send("B0 43 7F").wait(60)
     assert not rehearsal.answers
     assert rehearsal.send("B0 43 00").answers
@@ -96,7 +96,7 @@ def test_a_layered_keyboard_toggles_once():
         ([(0, "B0 00 00"), (0, "B0 20 01"), (0, "C0 04")], {"program": 5}),
     ],
 )
-def test_stage_8_learning_takes_the_gesture_and_ignores_the_noise(gesture, expected):
+def test_learning_takes_the_gesture_and_ignores_the_noise(gesture, expected):
     rehearsal = Rehearsal(cue="manual").play().obey(commands.Learn("cue"))
     notes = len(rehearsal.told(NotePlayed))
     rehearsal.send("F8", "FE", "D0 20", "E0 00 41", "B0 7B 00").stream(gesture).wait(1)

@@ -1,4 +1,4 @@
-"""What real keyboards, pedals and DAWs send. Numbered tests are the cases in docs/playing.md."""
+"""What real keyboards, pedals and DAWs send."""
 
 import pytest
 
@@ -34,19 +34,19 @@ def test_the_whole_engine_tells_the_keys_that_a_batch_reading_gives():
 
 
 @pytest.mark.parametrize("release", [(0x90, 0), (0x80, 64)])
-def test_stage_1_every_form_of_release_is_the_same(plain, release):
+def test_every_form_of_release_is_the_same(plain, release):
     status, velocity = release
     written = [(s, sent if sent[2] else (status, sent[1], velocity)) for s, sent in TUNE]
     assert music(Rehearsal().stream(written)) == plain
 
 
-def test_stage_2_a_held_damper_does_not_stop_a_pause_from_being_a_cue():
+def test_a_held_damper_does_not_stop_a_pause_from_being_a_cue():
     rehearsal = Rehearsal().send("B0 40 7F").play("C4+E4+G4", beat_s=0.08, legato=1).wait(2)
     assert len(rehearsal.answers) == 1
     assert rehearsal.engine.musician.scene.listener.sounding_pitches() == [60, 64, 67]
 
 
-def test_stage_3_a_held_key_outlasts_the_damper():
+def test_a_held_key_outlasts_the_damper():
     rehearsal = Rehearsal().send("B0 40 7F").play("G3 C4").send("90 40 50").wait(0.2)
     rehearsal.send("B0 40 00").wait(3)
     assert rehearsal.engine.musician.scene.listener.sounding_pitches() == [64]
@@ -54,13 +54,13 @@ def test_stage_3_a_held_key_outlasts_the_damper():
     assert rehearsal.send("80 40 00").wait(2).answers
 
 
-def test_stage_4_a_reversed_damper_leaves_key_and_answers_working():
+def test_a_reversed_damper_leaves_key_and_answers_working():
     rehearsal = Rehearsal().send("B0 40 7F").wait(60).stream(TUNE).wait(3)
     assert rehearsal.key == rehearsal.answers[0].key == "C major"
 
 
 @pytest.mark.parametrize(("setting", "pedal"), [("invert_damper", 64), ("invert_sostenuto", 66)])
-def test_stage_4_each_pedal_can_be_inverted(setting, pedal):
+def test_each_pedal_can_be_inverted(setting, pedal):
     rehearsal = Rehearsal({setting: True}, thru=True).send((0xB0, pedal, 127), (0xB0, pedal, 0))
     assert rehearsal.messages == [(0xB0, pedal, 0), (0xB0, pedal, 127)]
 
@@ -70,7 +70,7 @@ def test_the_pages_pedal_is_never_inverted():
     assert [event.down for event in rehearsal.told(Sustained)] == [True]
 
 
-def test_stage_8_clock_and_active_sensing_change_nothing_and_tell_nothing():
+def test_clock_and_active_sensing_change_nothing_and_tell_nothing():
     ticks = [(0.021 * n, "F8") for n in range(1700)] + [(0.3 * n, "FE") for n in range(120)]
     ticking, quiet = Rehearsal(thru=True).stream(TUNE + ticks), Rehearsal(thru=True).stream(TUNE)
     assert ticking.wait(30).events == quiet.wait(60).events
@@ -84,14 +84,14 @@ def test_active_sensing_that_stops_means_a_pulled_cable():
     assert len(rehearsal.wait(9).warnings) == 1
 
 
-def test_stage_10_unplugging_one_input_leaves_the_others_keys_down():
+def test_unplugging_one_input_leaves_the_others_keys_down():
     rehearsal = Rehearsal(thru=True).send("90 3C 40", "90 40 40", "B0 40 7F", source="piano")
     rehearsal.send("90 24 40", "90 40 40", source="pedals").engine.unplug(rehearsal.now_s, "piano")
     assert hung_notes(rehearsal.wait(0).messages) == {(0, 36), (0, 64)}
     assert rehearsal.messages[-1] == (0xB0, 64, 0)
 
 
-def test_stage_15_drums_neither_sway_the_key_nor_block_nor_interrupt_the_answer(plain):
+def test_drums_neither_sway_the_key_nor_block_nor_interrupt_the_answer(plain):
     drums = [(0.25 * n + 0.01, "99 2A 64") for n in range(140)]
     assert music(Rehearsal().stream(TUNE + drums)) == plain
     assert not Rehearsal().stream(drums).wait(9).events
@@ -113,19 +113,19 @@ FLOODS = {
 
 
 @pytest.mark.parametrize("flood", FLOODS)
-def test_stage_20_a_flood_of_notes_is_answered_and_leaves_none_hanging(flood):
+def test_a_flood_of_notes_is_answered_and_leaves_none_hanging(flood):
     rehearsal = Rehearsal(thru=True).stream(FLOODS[flood]).wait(60)
     assert len(rehearsal.answers) == 1
     assert not hung_notes(rehearsal.messages)
 
 
-def test_stage_20_a_wall_of_expression_changes_nothing(plain):
+def test_a_wall_of_expression_changes_nothing(plain):
     kinds = [(0xD0, 70), (0xE0, 3, 70), (0xA0, 60, 9), (0xB0, 1, 50), (0xC0, 4), (0xF1, 3), (0xF6,)]
     wall = [(0.004 * n, kinds[n % len(kinds)]) for n in range(5000)]
     assert music(Rehearsal().stream(TUNE + wall)) == plain
 
 
-def test_stage_21_a_lost_release_delays_one_answer_and_no_more():
+def test_a_lost_release_delays_one_answer_and_no_more():
     rehearsal = Rehearsal().send("90 42 40").play().wait(30)
     assert start_s(rehearsal.answers[0]) < 8
     assert len(rehearsal.play().wait(1.5).answers) == 2
@@ -161,7 +161,7 @@ def test_turning_thru_off_ends_what_it_had_begun():
     assert rehearsal.messages[3:] == [(0x80, 60, 0), (0xB0, 64, 0), (0xE0, 0, 64)]
 
 
-def test_stage_6_panic_drops_the_queue_ends_each_note_and_resets_the_synth():
+def test_panic_drops_the_queue_ends_each_note_and_resets_the_synth():
     rehearsal = Rehearsal(length_beats=16).play().wait_for_answer(0.02)
     ((_, pitch, _),) = rehearsal.messages
     rehearsal.obey(commands.Panic()).wait(30)
@@ -182,7 +182,7 @@ def test_panic_under_held_keys_brings_no_answer():
         commands.LockKey("F# major"),
     ],
 )
-def test_stage_7_a_note_ends_where_it_began(change):
+def test_a_note_ends_where_it_began(change):
     rehearsal = Rehearsal().play().wait_for_answer(0.02).obey(change).wait(30)
     assert not hung_notes(rehearsal.messages)
     assert len(rehearsal.messages) == 2 * len(rehearsal.answers[0].notes)

@@ -50,7 +50,7 @@ def test_a_long_note_is_no_pause():
     assert not Rehearsal().play("C4 E4 G4 C5:8 B4").answers
 
 
-def test_stage_22_stray_notes_get_no_answer():
+def test_stray_notes_get_no_answer():
     rehearsal = Rehearsal()
     for stray in ("C4", "D4", "E4+F4", "G4"):
         rehearsal.play(stray).wait(5)

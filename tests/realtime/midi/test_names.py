@@ -22,20 +22,20 @@ NEVER = ["Midi Through:Midi Through Port-0 14:0", "Sideman Out:Sideman Out 129:0
         ("(.*)", None),
     ],
 )
-def test_stage_12_a_port_is_found_as_people_name_it(asked, found):
+def test_a_port_is_found_as_people_name_it(asked, found):
     assert find_port(asked, PORTS) == found
 
 
-def test_stage_12_an_absent_port_is_not_mistaken_for_one_with_a_longer_number():
+def test_an_absent_port_is_not_mistaken_for_one_with_a_longer_number():
     assert find_port("Port 1", ["Hub:Hub Port 10 28:9"]) is None
 
 
-def test_stage_12_an_ambiguous_name_lists_the_choices():
+def test_an_ambiguous_name_lists_the_choices():
     with pytest.raises(SidemanError, match=r"'Hub:Hub Port 1 28:0', 'Hub:Hub Port 10 28:9'"):
         find_port("hub", PORTS)
 
 
-def test_stage_9_midi_through_and_our_own_ports_are_never_picked():
+def test_midi_through_and_our_own_ports_are_never_picked():
     assert choose_inputs([*NEVER, PIANO]) == [PIANO]
     assert choose_output([*NEVER, "IAC Driver Bus 1"], []) is None
 

@@ -35,7 +35,7 @@ outlet.close()
 
 # Plug is what ALSA, CoreMIDI and Windows use; rtmidi gives it the same calls on JACK.
 @pytest.mark.parametrize("kind", ["JackPlug", "Plug"])
-def test_stage_11_scans_and_replugging_leave_no_clients_or_memory_behind(kind, instrument, running):
+def test_scans_and_replugging_leave_no_clients_or_memory_behind(kind, instrument, running):
     piano, synth = instrument("Piano"), instrument("Synth")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     holder = running(subprocess.Popen([sys.executable, "-c", SCRIPT, kind], **pipes))
@@ -56,7 +56,7 @@ def test_stage_11_scans_and_replugging_leave_no_clients_or_memory_behind(kind, i
     assert after["rss"] - before["rss"] < 2**20
 
 
-def test_stage_11_waiting_for_an_absent_midi_system_costs_next_to_no_memory():
+def test_waiting_for_an_absent_midi_system_costs_next_to_no_memory():
     script = """
 import psutil
 from sideman.realtime.midi.systems import first_running

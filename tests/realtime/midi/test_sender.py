@@ -22,7 +22,7 @@ class Port:
         return [message for _, message in self.sent]
 
 
-def test_stage_14_late_wakings_do_not_add_up():
+def test_late_wakings_do_not_add_up():
     port = Port()
     port.send("answer", *((0.01 * n, (0x90, n % 128, 80)) for n in range(1000)))
     while (wait_s := port.sender.send_due()) < float("inf"):
