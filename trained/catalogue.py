@@ -1,5 +1,6 @@
 """Finding a style by its name or its file. Only `load_style` imports the kernels."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,8 +28,11 @@ def find_style(name_or_file: str) -> Path:
     names = style_names()
     if (name := name_or_file.strip().lower()) in names:
         return _STYLES / f"{name}.safetensors"
-    if (path := Path(name_or_file).expanduser()).is_file():
-        return path
+    with suppress(OSError, RuntimeError):  # a name too long for a file, or nobody's home folder
+        if (path := Path(name_or_file).expanduser()).is_file():
+            return path
+    if name == AUTO_STYLE:
+        raise SidemanError(f"One style is needed here, not auto; give one of {', '.join(names)}.")
     raise SidemanError(
         f"There is no style {name_or_file!r}; give a style file or one of {', '.join(names)}."
     )

@@ -44,5 +44,5 @@ def train_style(
     if json:
         print_json({"file": file, "scores": scores})
     else:
-        counts = [f"{scores[name]:,.0f} {name}" for name in ("works", "notes", "edges")]
-        print("Wrote {}: {} and {} gave {}.".format(file, *counts))
+        counts = (f"{name} {scores[name]:,.0f}" for name in ("works", "notes", "edges"))
+        print(f"Wrote {file} ({', '.join(counts)}).")

@@ -8,6 +8,7 @@ from sideman.realtime.engine.framing import Framer
 
 _ON_GRID_SHARE = 0.8
 _GRID_TOLERANCE = 0.012  # in quarter notes: a tenth of the distance between the grid's lines
+_ON_BEAT = 0.1  # of a beat
 _SHORTEST_BEAT_S, _LONGEST_BEAT_S = 0.33, 1.0
 
 
@@ -62,18 +63,22 @@ def _recurrence(line: Notes, beats: Beats) -> float:
 
 
 def _heard_beats(performance: Performance, line: Notes) -> Beats:
-    """Count along with the live pulse tracker."""
+    """Pin the notes that the live pulse tracker hears on a beat, and space the rest by their times.
+
+    The tracker may change its mind from one note to the next, which would bend the rhythm.
+    """
     framer, messages = Framer(), performance.messages()
     onsets_s = line["onset_s"].tolist()
-    heard = np.searchsorted(messages["time_s"], onsets_s, "right").tolist()
-    beats = np.zeros(len(line))
+    heard = [0, *np.searchsorted(messages["time_s"], onsets_s, "right").tolist()]
+    pins_s, pinned_beats = [onsets_s[0]], [0.0]
     for note, onset_s in enumerate(onsets_s):
-        for _ in framer.hear(messages[heard[note - 1] if note else 0 : heard[note]], onset_s):
+        for _ in framer.hear(messages[heard[note] : heard[note + 1]], onset_s):
             pass
         pulse = framer.pulse
         place = (onset_s - pulse.beat_s) / pulse.period_s
-        if note:
-            expected = beats[note - 1] + (onset_s - onsets_s[note - 1]) / pulse.period_s
-            place = max(place + round(expected - place), beats[note - 1])
-        beats[note] = place
-    return beats
+        since = (onset_s - pins_s[-1]) / pulse.period_s
+        if abs(place - round(place)) < _ON_BEAT and since > 1 - 2 * _ON_BEAT:
+            pins_s.append(onset_s)
+            pinned_beats.append(pinned_beats[-1] + round(since))
+    since = max((onsets_s[-1] - pins_s[-1]) / framer.pulse.period_s, 0.0)
+    return np.interp(onsets_s, [*pins_s, onsets_s[-1]], [*pinned_beats, pinned_beats[-1] + since])

@@ -1,5 +1,6 @@
 """A style's strongest hyperedges, as music where they spell out notes and otherwise in words."""
 
+import math
 from collections.abc import Callable
 from fractions import Fraction
 from pathlib import Path
@@ -22,7 +23,7 @@ _RHYTHM = ("span-3", "span-2", "span-1", "span")
 
 
 class Edge(msgspec.Struct):
-    weight: float
+    weight: float  # less the mean of its rivals in the same context, since only differences count
     vertices: dict[str, str]
 
     def values(self, views: Shape) -> list[str]:
@@ -91,7 +92,13 @@ def _strongest(library: Library, wanted: Callable[[Shape], bool]) -> list[Edge]:
     """The heaviest edges of those shapes in which every view is known."""
     weights = np.zeros_like(library.weights)
     for shape in filter(wanted, library.shapes):
-        weights[library.block(shape)] = library.weights[library.block(shape)]
+        options = tuple(name for name in shape if library.views.named[name].of_option)
+        rivals = library.weights[library.block(shape)].reshape(
+            -1, math.prod(library.views.sizes(options))
+        )
+        weights[library.block(shape)] = (
+            (rivals - rivals.mean(axis=1, keepdims=True)) * (rivals != 0)
+        ).ravel()
     heaviest = np.argsort(-weights)[: min(20 * _SHOWN, np.count_nonzero(weights > 0))].tolist()
     edges = (Edge(round(weights.item(edge), 3), library.vertices(edge)) for edge in heaviest)
     return [edge for edge in edges if "?" not in edge.vertices.values()][:_SHOWN]

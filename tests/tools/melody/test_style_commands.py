@@ -3,8 +3,10 @@ import json
 import numpy as np
 import pytest
 
+from sideman.models.errors import SidemanError
 from sideman.models.performance import NOTE, Performance
 from sideman.realtime.midi_file import read_performance
+from sideman.trained.catalogue import find_style
 from tests.cli import json_lines, refusal, sideman
 from tests.melodies import PHRASE, wandering
 from tests.music import play, saved, together, tune
@@ -26,6 +28,12 @@ def test_styles_are_listed_with_their_credits():
     assert len(listed) == 8 and all(style["credits"] for style in listed)
 
 
+@pytest.mark.parametrize("name", ["polka", "auto", "~no-such-user/mine", "x" * 300, ""])
+def test_a_name_that_is_no_style_gets_the_list(name):
+    with pytest.raises(SidemanError, match="irish"):
+        find_style(name)
+
+
 def test_answer_writes_the_answer_alone_in_the_cues_key(tmp_path):
     cue, out = saved(tmp_path / "cue.mid", tune("Eb major", 2)), tmp_path / "out.mid"
     flags = ("--style", "Songs", "--notes", 12, "--seed", 3, "--plot", tmp_path / "a.png")
@@ -44,7 +52,6 @@ def test_answer_refuses_and_overwrites_nothing(tmp_path):
     )
     assert "no notes" in refusal("answer", silent, "-o", cue)
     assert "replace the cue" in refusal("answer", cue, "-o", cue)
-    assert "irish" in refusal("answer", silent, "-o", cue, "--style", "polka")
     assert cue.read_bytes() == before
 
 
