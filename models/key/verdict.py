@@ -12,7 +12,7 @@ from sideman.models.key.reading import NO_KEY
 # Chosen on validation pieces.
 _FEWEST_TONES = 2
 _FIRST_CONFIDENCE = 0.2
-_LEAD_TO_UNSEAT = 0.4  # in probability; waiting for a lead to last only made modulations late
+_LEAD_TO_UNSEAT = 0.3  # in probability; waiting for a lead to last only made modulations late
 
 _NEWS = 0.04  # a smaller move in any key's probability is not worth telling
 _CHOSEN_ODDS = 50.0  # in favour of a key that the player has set, until the music overturns it
