@@ -8,6 +8,7 @@ from sideman.models.jit import inlined, kernel
 from sideman.models.melody import pitch_views
 from sideman.models.melody import staff as row
 from sideman.models.melody.echo import run_length
+from sideman.models.melody.notation import STRAIGHT
 from sideman.models.melody.planning import Plan
 from sideman.models.melody.scales import IN_KEY, STABLE
 from sideman.models.melody.staff import SPAN_TICKS, TICKS_PER_BEAT, Staff
@@ -23,6 +24,7 @@ _LUNGE = -2.0  # for a leap of more than an octave
 _WIDENING = 0.27  # for a new highest or lowest note, until the answer is as wide as the cue
 _CATCHING_UP = 0.25  # busyness, for each note that the answer is behind its pace
 _DAWDLING, _FLURRY = -0.8, -2.0
+_SWUNG_SIXTEENTH = -3.0
 _SLACK_NOTES = 1.0  # behind or ahead, that need no correcting
 _LOG_SPANS = np.log2(SPAN_TICKS / TICKS_PER_BEAT)
 _LONGEST_LOOP = 8
@@ -132,6 +134,10 @@ def shape_spans(scores: Floats, plan: Plan, tick: int, index: int) -> None:
         )
         if stray or not (duple or triple) or landing > plan.last_tick >= 0:
             scores[span] += _NEVER
+        if plan.swing > STRAIGHT:
+            # Swing bends sixteenths out of shape, and moves the off-beat onto the last triplet.
+            scores[span] += _SWUNG_SIXTEENTH * (landing_place % 2)
+            scores[span] += _NEVER * (place == TICKS_PER_BEAT // 2 and SPAN_TICKS[span] == 2)
         too_long = 0 < plan.last_tick < 2 * SPAN_TICKS[span]
         if too_long or (index == plan.notes - 2 and landing_place):
             scores[span] += AVOID

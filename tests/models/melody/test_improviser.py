@@ -96,6 +96,12 @@ def test_it_follows_the_players_swing(offbeat):
     assert np.median(places[places > 0.01]) == pytest.approx(offbeat)
 
 
+def test_a_hard_swing_never_puts_one_note_on_another():
+    swung = cue("C4:0.7 D4:0.3 E4:0.7 G4:0.3 A4:0.7 G4:0.3 C4")
+    for notes in answers(swung, 30, density=1, adventurousness=1, beats=16):
+        assert np.diff(notes["onset_s"]).min() > 0.04
+
+
 def test_length_can_be_set_three_ways():
     assert {len(notes) for notes in answers(count=10, notes=23)} == {23}
     assert {notes["onset_s"][-1] for notes in answers(count=10, length=2)} == {12}
