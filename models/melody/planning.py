@@ -43,23 +43,27 @@ _NARROWEST_RANGE = 18
 
 
 def plan_answer(heard: Heard, controls: Controls, chromatic_share: float) -> Plan:
-    daring, slowing = 2 * controls.adventurousness, 2 ** (1.5 - 3 * controls.density)
-    fields = (
-        *_extent(heard, controls),
-        *_range(heard, controls),
-        heard.highest - heard.lowest,
-        heard.key,
-        heard.chord,
-        max(3, min(round((0.2 + 0.6 * controls.quoting) * heard.notes), heard.notes - 2)),
-        min(max(daring * _chromatic_limit(heard.outside_share, chromatic_share), 0.001), 0.8),
-        2 ** (daring - 1),
-        0.8 * (controls.quoting - 0.5),
-        2.5 * (controls.density - 0.5),
-        *(ticks * slowing for ticks in _pace(heard)),
-        heard.period_s,
-        heard.swing,
-    )
-    return np.array(fields, PLAN)[()]
+    plan: Plan = np.zeros(1, PLAN)[0]
+    plan["notes"], plan["last_tick"], plan["last_span_ticks"] = _extent(heard, controls)
+    plan["lowest"], plan["highest"] = _range(heard, controls)
+    plan["compass"] = heard.highest - heard.lowest
+    plan["key"], plan["chord"] = heard.key, heard.chord
+    plan["period_s"], plan["swing"] = heard.period_s, heard.swing
+
+    quotable = round((0.2 + 0.6 * controls.quoting) * heard.notes)
+    plan["longest_quote"] = max(3, min(quotable, heard.notes - 2))
+    plan["quoting"] = 0.8 * (controls.quoting - 0.5)
+
+    daring = 2 * controls.adventurousness
+    chromatic_limit = daring * _chromatic_limit(heard.outside_share, chromatic_share)
+    plan["chromatic_limit"] = min(max(chromatic_limit, 0.001), 0.8)
+    plan["temperature"] = 2 ** (daring - 1)
+
+    slowing = 2 ** (1.5 - 3 * controls.density)
+    paces = (ticks * slowing for ticks in _pace(heard))
+    plan["pace_ticks"], plan["short_ticks"], plan["long_ticks"] = paces
+    plan["busyness"] = 2.5 * (controls.density - 0.5)
+    return plan
 
 
 def _chromatic_limit(cues_share: float, styles_share: float) -> float:

@@ -81,4 +81,6 @@ def _heard_beats(performance: Performance, line: Notes) -> Beats:
             pins_s.append(onset_s)
             pinned_beats.append(pinned_beats[-1] + round(since))
     since = max((onsets_s[-1] - pins_s[-1]) / framer.pulse.period_s, 0.0)
-    return np.interp(onsets_s, [*pins_s, onsets_s[-1]], [*pinned_beats, pinned_beats[-1] + since])
+    pins_s.append(onsets_s[-1])
+    pinned_beats.append(pinned_beats[-1] + since)
+    return np.asarray(np.interp(onsets_s, pins_s, pinned_beats))
