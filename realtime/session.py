@@ -162,8 +162,9 @@ class Session:
     def _recover(self, fault: Exception) -> None:
         """The show goes on: fall silent and start a new engine, unless that keeps happening."""
         old, now_s = self.engine, self._now_s()
-        for order in (*map(Hush, PARTS), Reset(old.controls.channel - 1)):
-            self._send(now_s, order)
+        for part in PARTS:
+            self._send(now_s, Hush(part))
+        self._send(now_s, Reset(old.controls.channel - 1))
         self.end_take()
         self._faults_s.append(now_s)
         if len(self._faults_s) == _MOST_FAULTS and now_s - self._faults_s[0] < _FAULT_MEMORY_S:

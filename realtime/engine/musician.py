@@ -67,7 +67,7 @@ class Musician:
         self.scene.now_s = time_s
         self.partner.stop()
         scene, reading = self.scene, self._listener.reading
-        key, answers = reading.key and str(reading.key), self.partner.voice.number
+        key, answers = str(reading.key) if reading.key else None, self.partner.voice.number
         return Opening(
             self._seed, scene.controls, time_s, key, reading.locked, answers, scene.timekeeper
         )
@@ -185,11 +185,11 @@ def _key_event(reading: KeyReading, changed: bool, tempo_bpm: float) -> KeyHeard
     key = reading.key
     return KeyHeard(
         reading.time_s,
-        key=key and str(key),
-        tonic=key and key.tonic_name,
-        tonic_number=key and key.tonic,
-        mode=key and key.mode,
-        camelot=key and key.camelot,
+        key=str(key) if key else None,
+        tonic=key.tonic_name if key else None,
+        tonic_number=key.tonic if key else None,
+        mode=key.mode if key else None,
+        camelot=key.camelot if key else None,
         confidence=round(reading.confidence, 4),
         major_probability=round(reading.major_probability, 4),
         alternatives=tuple(

@@ -149,7 +149,8 @@ class Voice:
             )
             for onset, release, pitch, velocity in notes
         )
-        key, tempo_bpm = self.line.key and str(self.line.key), round(self.grid.tempo_bpm, 1)
+        key = str(self.line.key) if self.line.key else None
+        tempo_bpm = round(self.grid.tempo_bpm, 1)
         self._sinks.publish(Answered(now_s, self.number, timed, key, self.line.style, tempo_bpm))
 
 

@@ -59,7 +59,7 @@ class _Answers:
 
     def until(self, end_s: float) -> Performance:
         self.transcript.close(end_s)
-        rows = np.array(self._fields).reshape(-1, len(NOTE))
+        rows = np.array(self._fields).reshape(-1, len(NOTE.descr))
         notes = np.rec.fromarrays(rows[np.argsort(rows[:, 0], kind="stable")].T, dtype=NOTE)
         return Performance(np.asarray(notes), part_names=("Sideman",))
 
