@@ -28,9 +28,11 @@ class TempoMap:
     def seconds_at(self, beats: ArrayLike) -> Floats:
         beats = np.asarray(beats, float)
         at = np.searchsorted(self.starts_beats[1:], beats, side="right")
-        return self.starts_s[at] + (beats - self.starts_beats[at]) * self.periods_s[at]
+        return np.asarray(self.starts_s[at] + (beats - self.starts_beats[at]) * self.periods_s[at])
 
     def beats_at(self, times_s: ArrayLike) -> Floats:
         times_s = np.asarray(times_s, float)
         at = np.searchsorted(self.starts_s[1:], times_s, side="right")
-        return self.starts_beats[at] + (times_s - self.starts_s[at]) / self.periods_s[at]
+        return np.asarray(
+            self.starts_beats[at] + (times_s - self.starts_s[at]) / self.periods_s[at]
+        )

@@ -48,7 +48,7 @@ class Decoder(msgspec.Struct, frozen=True, kw_only=True):
         names = [f"h{layer + 1}" for layer in range(self.layers)]
         ranked = [names[layer] for layer in np.argsort(-worths, kind="stable")]
         givers, takers = [INPUT, INPUT, *ranked, OUTPUT], [None, *ranked, OUTPUT]
-        links = [*zip(_pick(givers, takes), names, strict=True)]
+        links: list[tuple[str, str | None]] = [*zip(_pick(givers, takes), names, strict=True)]
         links += zip(names, _pick(takers, sends), strict=True)
         if self.self_links:
             links += [(name, name) for name, on in zip(names, extras[0] >= 0.5, strict=True) if on]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sideman.models.jit import kernel
-from sideman.models.key.frames import STRUCK
+from sideman.models.key.frames import SOUNDING, STRUCK
 from sideman.models.key.reading import NO_KEY
 
 # Chosen on validation pieces.
@@ -55,7 +55,8 @@ def weigh(verdict: Verdict, frame: Any, probabilities: NDArray[np.float64]) -> b
     moved = 0.0
     for key in range(24):
         moved = max(moved, abs(probabilities[key] - verdict.told[key]))
-    is_news = verdict.key != verdict.told_key or (verdict.key != NO_KEY and moved >= _NEWS)
+    is_playing = verdict.key != NO_KEY and frame.values[SOUNDING : SOUNDING + 12].any()
+    is_news = verdict.key != verdict.told_key or (is_playing and moved >= _NEWS)
     if is_news:
         verdict.told_key, verdict.told[:] = verdict.key, probabilities
     return bool(is_news)

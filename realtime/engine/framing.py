@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from sideman.models.jit import kernel
+from sideman.models.jit import inlined, kernel
 from sideman.models.key import frames as inputs
 from sideman.models.key.frames import FRAME, FRAME_SIZE, Frames
 from sideman.models.midi import CONTROL_CHANGE, DRUM_CHANNEL, NOTE_OFF, NOTE_ON
@@ -126,6 +126,12 @@ def _hear(
     return heard, count
 
 
+@inlined
+def _data(message: Any) -> tuple[Any, Any]:
+    """Its data bytes, signed, so that pitches can be subtracted."""
+    return np.int64(message.data1), np.int64(message.data2)
+
+
 @kernel
 def _is_onset(message: Any) -> bool:
     kind, channel = message.status & 0xF0, message.status & 0x0F
@@ -139,17 +145,18 @@ def _retime(
     _listen_to(frame, keyboard, time_s)
     if frame.end_s == math.inf:
         _break_silence(frame, pulse, time_s)
-    pitch = np.int64(onset.data1)
+    pitch, velocity = _data(onset)
     is_bass = _height_over_bass(frame, pitch, time_s) <= 0
     if is_bass:
         frame.bass_pitch, frame.bass_s = pitch, time_s
-    hear_onset(pulse, time_s, np.int64(onset.data2), is_bass)
+    hear_onset(pulse, time_s, velocity, is_bass)
     frame.end_s, frame.is_retimed = max(_end_s(frame, pulse), time_s), True
 
 
 @kernel
 def _apply(frame: OpenFrame, keyboard: Keyboard, message: Any, time_s: float) -> None:
-    kind, channel, number = message.status & 0xF0, message.status & 0x0F, np.int64(message.data1)
+    kind, channel = message.status & 0xF0, message.status & 0x0F
+    number, value = _data(message)
     if _is_onset(message):
         press(keyboard, channel, number)
         values = frame.values
@@ -162,7 +169,7 @@ def _apply(frame: OpenFrame, keyboard: Keyboard, message: Any, time_s: float) ->
         release(keyboard, channel, number)
     elif kind == CONTROL_CHANGE and shapes_sound(number) and channel != DRUM_CHANNEL:
         _listen_to(frame, keyboard, time_s)
-        control(keyboard, channel, number, np.int64(message.data2))
+        control(keyboard, channel, number, value)
 
 
 @kernel

@@ -105,7 +105,7 @@ def _last_accent(pulse: PulseState, gap_s: float) -> float:
     accent = 1.8 * math.log(pulse.chord_energy) + 0.9 * math.log(min(gap_s, 1.0) / 0.25)
     accent -= pulse.usual_accent
     pulse.usual_accent += 0.15 * accent
-    return accent
+    return float(accent)
 
 
 @inlined

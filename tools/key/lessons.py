@@ -1,5 +1,6 @@
 """Endless training windows: varied pieces, played in sets and framed by the live code."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -7,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sideman.models.key.frames import FRAME, Frames
-from sideman.realtime.engine.framing import Framer
+from sideman.realtime.engine.framing import NEW_SONG_SILENCE_S, Framer
 from sideman.tools.key.labelled import Labelled, one_after_another
 from sideman.tools.key.variations import varied
 
 _SONGS_IN_A_SET = (1,) * 10 + (2, 2, 2, 4)
-_GAP_RANGE_S = (0.5, 8.0)  # a longer silence starts a new song without the network's help
+_LOG_GAPS = math.log(0.5), math.log(NEW_SONG_SILENCE_S)  # longer ones need no learning
 
 
 class Source(NamedTuple):
@@ -44,7 +45,7 @@ def windows(sources: Sequence[Source], length: int, rng: np.random.Generator) ->
             varied(pieces[rng.integers(len(pieces))], rng).transposed(int(rng.integers(-5, 7)))
             for pieces in drawn
         ]
-        gaps_s = np.exp(rng.uniform(*np.log(_GAP_RANGE_S), count))
+        gaps_s = np.exp(rng.uniform(*_LOG_GAPS, count))
         played = one_after_another(songs, gaps_s)
         frames = frames_of(played)
         # A last window that would be mostly empty costs more time than it teaches.

@@ -19,6 +19,7 @@ from sideman.tools.key.recipe import KeyRecipe
 class Material(NamedTuple):
     corpora: list[str]
     training: list[Source]
+    after_search: list[Source]  # for the winning topology only
     validation: dict[str, list[Labelled]]
 
     def checksum(self) -> int:
@@ -43,6 +44,7 @@ def gather(folders: Sequence[Path], recipe: KeyRecipe) -> Material:
             f"The recipe names {strangers[0]!r}, but the folders given are {', '.join(listed)}."
         )
     training, validation = [], {}
+    after_search: list[Source] = []
     for name, pieces in listed.items():
         taught, held_out = _split(name, pieces, recipe.validation_share)
         read = read_labelled_pieces(taught, name)
@@ -56,8 +58,10 @@ def gather(folders: Sequence[Path], recipe: KeyRecipe) -> Material:
             for piece in generate(practice.idiom, practice.pieces, recipe.seed):
                 generated.append(piece)
                 advance()
-            training.append(Source(generated, practice.share))
-    return Material(list(listed), training, validation)
+            (training if practice.in_search else after_search).append(
+                Source(generated, practice.share)
+            )
+    return Material(list(listed), training, after_search, validation)
 
 
 def _split(name: str, pieces: list[Piece], share: float) -> tuple[list[Piece], list[Piece]]:

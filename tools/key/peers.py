@@ -65,7 +65,7 @@ def _sounded_s(piece: Labelled) -> NDArray[np.float64]:
         sample, early = np.divmod((notes[edge] - piece.start_s) / SAMPLE_S, 1)
         np.add.at(change, (sample.astype(int) + 1, notes["pitch"] % 12), sign * (1 - early))
         np.add.at(change, (sample.astype(int) + 2, notes["pitch"] % 12), sign * early)
-    return np.round(change.cumsum(axis=0)[:count] * SAMPLE_S, 9)
+    return np.asarray(change.cumsum(axis=0)[:count] * SAMPLE_S).round(9)
 
 
 def _unit(rows: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -19,6 +19,7 @@ class Practice(msgspec.Struct, frozen=True):
     idiom: Idiom
     pieces: Annotated[int, msgspec.Meta(ge=1, le=100_000)]
     share: Share
+    in_search: bool = True  # if not, only the winning topology learns from it
 
 
 class KeyRecipe(msgspec.Struct, frozen=True, kw_only=True):
@@ -44,6 +45,7 @@ class KeyRecipe(msgspec.Struct, frozen=True, kw_only=True):
     generations: Annotated[int, msgspec.Meta(ge=0)] = 2
     mutation_rate: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.1
     finalists: Annotated[int, msgspec.Meta(ge=1)] = 1  # how many of the fittest meet in a run-off
+    members: Annotated[int, msgspec.Meta(ge=1, le=8)] = 1  # trainings of the winner, averaged
     hand_built: tuple[Layer, ...] = ()  # if given, these layers are trained and there is no search
 
     trial: Schedule = Schedule(steps=60, rate=0.03, batches=2)  # for each topology in the search

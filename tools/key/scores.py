@@ -47,7 +47,8 @@ def guesses_of(timeline: KeyTimeline, piece: Labelled) -> Guesses:
 
 
 def score(pieces: Sequence[Labelled], guesses: Iterable[Guesses]) -> Scores:
-    rows, first_right_s, lags_s, bins = [], [], [], []
+    rows, first_right_s, bins = [], [], []
+    lags_s: list[float] = []
     for piece, (keys, confidences, changes) in zip(pieces, guesses, strict=True):
         truth = piece.keys_at(sample_times_s(piece))
         is_right, is_named = keys == truth, keys != NO_KEY

@@ -1,7 +1,7 @@
 """Fitting a key network's weights by truncated backpropagation through time."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Annotated
 
 import msgspec
@@ -36,8 +36,8 @@ class Schedule(msgspec.Struct, frozen=True):
 
 def fit(
     optimiser: Muon, sources: Sequence[Source], schedule: Schedule, seed: int, steps: range
-) -> Iterator[float]:
-    """Take those steps of the schedule, yielding the loss of each in nats a frame."""
+) -> float:
+    """Take those steps of the schedule, and give their mean loss in nats a frame."""
     learner = optimiser.learner
     length, rng = schedule.window_frames, np.random.default_rng([seed, steps.start])
     bands = [
@@ -47,8 +47,9 @@ def fit(
     inputs = aligned_zeros(length, FRAME_SIZE, _LANES)
     d_scores = aligned_zeros(length, MODES, _LANES)
     frames_in_step = length * _PLAYERS_AT_ONCE * schedule.batches
+    loss = 0.0
     for step in steps:
-        gradient, loss = np.zeros_like(learner.workspace.weights), 0.0
+        gradient = np.zeros_like(learner.workspace.weights)
         for players, state in bands:
             batch = dict(zip(range(0, _LANES, 12), map(next, players), strict=True))
             for lane, window in batch.items():
@@ -60,8 +61,10 @@ def fit(
             for lane, window in batch.items():
                 loss += _cross_entropy(scores, lane, window.keys, window.weights, d_scores)
             gradient += learner.backward(d_scores)
-        optimiser.step(gradient / frames_in_step, schedule.rate_at(step), schedule.weight_decay)
-        yield loss / frames_in_step
+        optimiser.step(
+            gradient / np.float32(frames_in_step), schedule.rate_at(step), schedule.weight_decay
+        )
+    return loss / frames_in_step / max(len(steps), 1)
 
 
 def new_optimiser(network: Network, schedule: Schedule) -> Muon:

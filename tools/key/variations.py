@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from sideman.models.midi import CONTROL_CHANGE, DAMPER
-from sideman.models.performance import MESSAGE, NOTE, Performance, part_channels
-from sideman.tools.key.labelled import Labelled
+from sideman.models.performance import MESSAGE, NOTE, Messages, Notes, Performance, part_channels
+from sideman.tools.key.labelled import Labelled, Times
 
 _LONGEST_EXCERPT_S = 150.0
 _FLATTENED_IN_MINOR = (4, 9)  # the third and sixth, in semitones; the seventh depends on the idiom
@@ -129,12 +129,18 @@ def _other_pedalling(piece: Labelled, rng: Generator) -> Labelled:
     every_s = np.inf if rng.random() < 0.1 else rng.uniform(0.5, 2.5)
     low_s = notes["onset_s"][notes["pitch"] <= np.quantile(notes["pitch"], 0.3)]
     changes_s = low_s[np.unique(low_s // every_s, return_index=True)[1]]
-    times_s = np.append(np.add.outer(changes_s, (0.02, 0.12)), piece.performance.end_s + 0.13)
+    pedals = pedalling(changes_s, piece.performance.end_s, notes)
+    return replace(piece, performance=Performance(notes, pedals))
+
+
+def pedalling(changes_s: Times, end_s: float, notes: Notes) -> Messages:
+    """The damper lifted and pressed again just after each change, under every part."""
+    times_s = np.append(np.add.outer(changes_s, (0.02, 0.12)), end_s + 0.13)
     channels = part_channels(np.unique(notes["part"]))
     pedals = np.zeros((len(times_s), len(channels)), MESSAGE)
     pedals["time_s"], pedals["status"] = times_s[:, None], CONTROL_CHANGE | channels
     pedals["data1"], pedals["data2"][1::2] = DAMPER, 127
-    return replace(piece, performance=Performance(notes, pedals.ravel()))
+    return pedals.ravel()
 
 
 def _with_a_pause(piece: Labelled, rng: Generator) -> Labelled:

@@ -62,7 +62,7 @@ def test_streaming_and_batch_agree(listener):
             streamed += listener.advance(listener.wake_s)
         streamed += listener.hear(time_s, *message)
     streamed += listener.advance(math.inf)
-    assert len(streamed) > 10
+    assert len(streamed) > 3
     assert plain(streamed) == plain(timeline(SONG).readings)
 
 
@@ -94,7 +94,7 @@ def test_a_modulation_is_followed_within_a_few_cadences(key):
     first, *passing, last = timeline(cadence(times=4), cadence(key, 6, start_s=16)).stretches
     assert (str(first.key), str(last.key)) == ("C major", key)
     assert 16 < first.end_s <= last.start_s < 26
-    assert len(passing) <= 1
+    assert sum(stretch.end_s - stretch.start_s for stretch in passing) < 3
 
 
 def test_one_note_or_one_tone_is_no_key():

@@ -1,9 +1,9 @@
 import pytest
 
 from sideman.models.key.topology import Layer
-from sideman.models.model_file import read_card
+from sideman.models.model_file import read_card, read_model
 from sideman.tools.gendalc.workers import open_workers
-from sideman.tools.key import making
+from sideman.tools.key import course, making
 from sideman.tools.key.material import gather
 from sideman.tools.key.recipe import KeyRecipe
 from sideman.tools.key.training import Schedule, fit
@@ -16,6 +16,7 @@ layers = 2
 population = 3
 generations = 1
 finalists = 2
+members = 2
 practice = [{ idiom = "loops", pieces = 4, share = 0.1 }]
 trial = { steps = 4, window_frames = 32 }
 run_off = { steps = 8, window_frames = 32 }
@@ -52,24 +53,24 @@ def test_interrupted_training_resumes_to_the_same_weights(tmp_path, monkeypatch)
     layers = Layer("memory", 4, "gated", ("input",)), Layer("output", 2, "linear", ("memory",))
     recipe = KeyRecipe(practice=(), hand_built=layers, final=Schedule(6, window_frames=16))
     material = gather([labelled_folder(tmp_path / "mine", 4)], recipe)
-    monkeypatch.setattr(making, "_STEPS_BETWEEN_CHECKPOINTS", 2)
+    monkeypatch.setattr(course, "_STAGE_STEPS", 2)
     path, firsts = tmp_path / "model", []
 
     def stopping_once(*arguments):
         firsts.append(arguments[-1].start)
         if len(firsts) == 2:
-            raise KeyboardInterrupt
+            raise InterruptedError
         return fit(*arguments)
 
     with open_workers(1, None) as workers:
         making.make_network(path, material, recipe, workers)
-        unbroken = making.read_model(path, "key")[1]["weights"]
-        monkeypatch.setattr(making, "fit", stopping_once)
-        with pytest.raises(KeyboardInterrupt):
+        unbroken = read_model(path, "key")[1]["weights"]
+        monkeypatch.setattr(course, "fit", stopping_once)
+        with pytest.raises(InterruptedError):
             making.make_network(path, material, recipe, workers)
         making.make_network(path, material, recipe, workers)
     assert firsts == [0, 2, 2, 4]
-    assert (making.read_model(path, "key")[1]["weights"] == unbroken).all()
+    assert (read_model(path, "key")[1]["weights"] == unbroken).all()
 
 
 def test_one_work_is_too_few_and_nothing_is_overwritten(tmp_path):

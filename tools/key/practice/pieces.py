@@ -1,6 +1,7 @@
 """Whole generated pieces: a progression, and hands to play it."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import groupby
 from random import Random
 from typing import Literal
@@ -12,9 +13,17 @@ from sideman.models.performance import NOTE, Performance
 from sideman.tools.key.labelled import Labelled
 from sideman.tools.key.practice import progressions
 from sideman.tools.key.practice.harmony import Chord, chord
-from sideman.tools.key.practice.textures import Hand, Played, accompaniment, in_octaves, line
+from sideman.tools.key.practice.textures import (
+    Hand,
+    Played,
+    accompaniment,
+    in_octaves,
+    line,
+    ornamented,
+)
+from sideman.tools.key.variations import pedalling
 
-Idiom = Literal["classical", "jazz", "loops", "exercises"]
+Idiom = Literal["classical", "florid", "jazz", "loops", "exercises"]
 
 _SCALES = {
     "major": [((0, 2, 4, 5, 7, 9, 11),) * 2],
@@ -55,6 +64,28 @@ def keyboard_piece(chords: list[Chord], beats: int, beat_s: float, rng: Random) 
 def _classical(home: Key, rng: Random) -> Labelled:
     chords = progressions.classical(home, rng)
     return keyboard_piece(chords, rng.choice((1, 2, 2, 2, 3, 3, 4)), rng.uniform(0.33, 0.75), rng)
+
+
+def _florid(home: Key, rng: Random) -> Labelled:
+    """Classical harmony in fuller, ornamented textures, usually pedalled chord by chord."""
+
+    def hands() -> list[Hand]:
+        rhythm = rng.choice(("song", "song", "running", "running", "triplets", "walking"))
+        tune = ornamented(line(rng, rhythm, rng.choice((55, 72, 76, 82))), rng)
+        inner = [rng.choice((line(rng, "walking", 62), accompaniment(rng)))] * (rng.random() < 0.35)
+        return [in_octaves(tune) if rng.random() < 0.15 else tune, accompaniment(rng), *inner]
+
+    chords = progressions.classical(home, rng)
+    beats, beat_s = rng.choice((1, 1, 2, 2, 3, 4)), rng.uniform(0.28, 0.75)
+    piece = _perform(chords, beats, beat_s, hands, rng)
+    if rng.random() < 0.4:
+        return piece
+    notes = piece.notes.copy()
+    notes["part"] = 0
+    pedals = pedalling(
+        np.arange(len(chords), dtype=np.float64) * beats * beat_s, piece.performance.end_s, notes
+    )
+    return replace(piece, performance=Performance(notes, pedals))
 
 
 def _jazz(home: Key, rng: Random) -> Labelled:
@@ -99,7 +130,8 @@ def _exercises(home: Key, rng: Random) -> Labelled:
 def _perform(
     chords: list[Chord], beats: int, beat_s: float, new_hands: Callable[[], list[Hand]], rng: Random
 ) -> Labelled:
-    notes, starts_s, keys = [], [], []
+    notes, starts_s = [], []
+    keys: list[int] = []
     hands, start, next_texture = new_hands(), 0, 16 * beats
     for same, run in groupby(chords):
         if not keys or same.key.index != keys[-1]:
@@ -119,6 +151,7 @@ def _perform(
 
 _WRITERS: dict[Idiom, tuple[Callable[[Key, Random], Labelled], float]] = {
     "classical": (_classical, 0.42),
+    "florid": (_florid, 0.45),
     "jazz": (_jazz, 0.2),
     "loops": (_loops, 0.42),
     "exercises": (_exercises, 0.45),

@@ -46,7 +46,7 @@ _WAYS_IN = _phrases(
     "V7 i, V65 i V43 i6, iio6 V7 i i, viio7 i, V42 i6, iv V i i, bVI7 V i64 V, viio7 viio7 V7 i",
 )
 # Where a piece goes from its home key, in semitones, the likelier keys more than once.
-_RELATED_KEYS: dict[Mode, list[tuple[int, Mode]]] = {
+_RELATED_KEYS: dict[Mode, list[tuple[int, str]]] = {
     "major": [(7, "major")] * 8
     + [(9, "minor"), (9, "minor"), (5, "major"), (0, "minor")] * 2
     + [(2, "minor"), (4, "minor"), (7, "minor"), (8, "major"), (3, "major"), (4, "major")],
@@ -142,7 +142,7 @@ def loops(home: Key, rng: Random) -> list[Chord]:
 
 def _related(home: Key, rng: Random) -> Key:
     semitones, mode = rng.choice(_RELATED_KEYS[home.mode])
-    return Key((home.tonic + semitones) % 12, mode)
+    return KEYS[(home.tonic + semitones) % 12 + 12 * (mode == "minor")]
 
 
 def _ending(mode: Mode) -> tuple[str, ...]:

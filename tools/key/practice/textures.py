@@ -100,6 +100,24 @@ def in_octaves(hand: Hand) -> Hand:
     return play
 
 
+def ornamented(hand: Hand, rng: Random) -> Hand:
+    """With appoggiaturas, turns, trills and chromatic runs in place of some notes."""
+    chance = rng.uniform(0.05, 0.4)
+
+    def play(chord: Chord, beats: int) -> Played:
+        for onset, length, pitch in hand(chord, beats):
+            figure, above = [pitch], _next_in(chord.scale, pitch, 1)
+            if rng.random() < chance:
+                run = list(range(pitch - 7, pitch + 1))[:: rng.choice((1, -1))]
+                turn, trill = [above, pitch, pitch - 1, pitch], [above, pitch] * 4
+                figures = ([pitch - 1, pitch], [above, pitch], turn, trill, run)
+                figure = rng.choice(figures)[-max(int(length * 8), 1) :]
+            for step, played in enumerate(figure):
+                yield onset + step * length / len(figure), length / len(figure), played
+
+    return play
+
+
 def _next_in(pitch_classes: tuple[int, ...], pitch: int, direction: int) -> int:
     pitch += direction
     while pitch % 12 not in pitch_classes:
