@@ -1,6 +1,5 @@
 """A whole performance through the engine, as fast as it goes."""
 
-from array import array
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -55,13 +54,13 @@ class _Answers:
         self.transcript = Transcript(self._write)
         self._start_s = start_s
         self._sounding: dict[int, tuple[float, int]] = {}
-        self._fields = array("d")  # of each note that has ended, in the order of NOTE
+        self._ended = bytearray()  # of NOTE, since tuples would take several times the memory
 
     def until(self, end_s: float) -> Performance:
         self.transcript.close(end_s)
-        rows = np.array(self._fields).reshape(-1, len(NOTE.descr))
-        notes = np.rec.fromarrays(rows[np.argsort(rows[:, 0], kind="stable")].T, dtype=NOTE)
-        return Performance(np.asarray(notes), part_names=("Sideman",))
+        notes = np.frombuffer(self._ended, NOTE)
+        in_order = notes[np.argsort(notes["onset_s"], kind="stable")]
+        return Performance(in_order, part_names=("Sideman",))
 
     def _write(self, time_s: float, message: Message) -> None:
         status, pitch, velocity = message
@@ -70,4 +69,4 @@ class _Answers:
             self._sounding[pitch] = time_s, velocity
         else:
             onset_s, velocity = self._sounding.pop(pitch)
-            self._fields.extend((onset_s, time_s, pitch, velocity, 0))
+            self._ended += np.array((onset_s, time_s, pitch, velocity, 0), NOTE).tobytes()

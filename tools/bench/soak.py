@@ -75,7 +75,7 @@ def replay_soak(hours: float) -> Table:
     return Table(
         f"{hours:g} h through replay",
         f"{_MATERIAL}. There were {count:,} answers of {len(answers.notes):,} notes, none "
-        f"longer than {longest_s:.1f} s. The answers are kept for writing, at 40 bytes a note.",
+        f"longer than {longest_s:.1f} s. The answers are kept for writing, at 24 bytes a note.",
         ["To (h)", "Messages", "Each (µs)", "Cue p50 (ms)", "Cue p99 (ms)", "Memory (MB)"],
         rows,
     )
