@@ -18,7 +18,7 @@ from sideman.tools.console import JsonFlag, print_json
 
 def replay(
     source: Annotated[Path, typer.Argument(metavar="IN.mid", help="A take, or any MIDI file.")],
-    out: Annotated[Path, typer.Option("--out", "-o", metavar="OUT.mid", help="For the answers.")],
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="OUT.mid", help="The answers.")],
     style: StyleOption = None,
     seed: SeedOption = None,
     key_model: KeyModelOption = None,
@@ -36,9 +36,9 @@ def replay(
     from sideman.realtime.takes.take import read_take
     from sideman.tools.replaying import replay_file, replay_take, settings_of
 
-    check_writable(out)
+    check_writable(output)
     take = read_take(source)
-    if out.exists() and out.samefile(source):
+    if output.exists() and output.samefile(source):
         raise SidemanError(f"The answers would overwrite {source}; give -o another file.")
     settings = settings_from(
         config,
@@ -52,8 +52,10 @@ def replay(
     answers, count = (
         replay_take(take, settings, seed) if take else replay_file(source, settings, seed)
     )
-    write_performance(out, answers)
+    write_performance(output, answers)
     if as_json:
-        print_json({"file": str(out), "answers": count, "notes": len(answers.notes), "seed": seed})
+        print_json(
+            {"file": str(output), "answers": count, "notes": len(answers.notes), "seed": seed}
+        )
     else:
-        print(f"Wrote {count} answer{'s' * (count != 1)} to {out} (seed {seed}).")
+        print(f"Wrote {count} answer{'s' * (count != 1)} to {output} (seed {seed}).")
