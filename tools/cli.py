@@ -1,6 +1,7 @@
 """The `sideman` command."""
 
 import io
+import os
 import sys
 from typing import Annotated
 
@@ -78,6 +79,8 @@ def _options(
 
 
 def main() -> None:
+    # Our matrices are small, and BLAS's idle threads spin on the cores that training needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     first = sys.argv[1] if len(sys.argv) > 1 else "-"
     if first.startswith("-") and first not in ("-h", "--help", "--version"):
         sys.argv.insert(1, "serve")  # in place, as only then does typer expand wildcards on Windows
