@@ -16,6 +16,7 @@ from sideman.tools.corpus import LABELS_NAME
 from sideman.tools.key.labelled import one_after_another
 from sideman.trained.key_network import SHIPPED_KEY_FILE
 
+_PAPERS_SONGS = 18
 _REPEATED_UNDER_S = 1.5  # a short run is noisy, and the first may fill caches
 
 
@@ -52,15 +53,20 @@ def _runs(scratch: Path, folder_size: int) -> Iterator[tuple[str, str, tuple[obj
     for command, rest in {"key": (), "answer": output, "replay": output, "surprise": ()}.items():
         for path, performance in files.items():
             yield command, f"{len(performance.notes):,} notes", (path, *rest)
-    folders = {size: _labelled_folder(scratch, size) for size in (folder_size, 10 * folder_size)}
+    folders = [_labelled_folder(scratch, size) for size in (folder_size, 10 * folder_size)]
     for command, rest in {
         "key": (),
         "evaluate key": (),
         "train key --from shipped": output,
         "train style": output,
+        "evaluate style": (),
     }.items():
-        for size, folder in folders.items():
-            yield command, f"{size} files", (folder, *rest)
+        for folder in folders:
+            yield command, folder.name, (folder, *rest)
+    yield "train key", folders[0].name, (folders[0], *output)
+    yield "reproduce melody", folders[0].name, (folders[0], "-o", scratch / "figures")
+    songs = _labelled_folder(scratch, _PAPERS_SONGS)
+    yield "reproduce key --quick", songs.name, (songs,)
 
 
 def _labelled_folder(scratch: Path, size: int) -> Path:
