@@ -1,5 +1,7 @@
 """The `sideman` command."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -78,9 +80,16 @@ def _options(
     pass
 
 
-def main() -> None:
+def _tune_process() -> None:
     # Our matrices are small, and BLAS's idle threads spin on the cores that training needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Searching numba's objects for garbage, as they load and at exit, is a third of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
+def main() -> None:
+    _tune_process()
     first = sys.argv[1] if len(sys.argv) > 1 else "-"
     if first.startswith("-") and first not in ("-h", "--help", "--version"):
         sys.argv.insert(1, "serve")  # in place, as only then does typer expand wildcards on Windows

@@ -16,9 +16,12 @@ from sideman.models.errors import SidemanError
 from sideman.models.keys import Key
 from sideman.tools.console import complain, progress
 from sideman.tools.labels import Label, mistake, read_labels
+from sideman.tools.workers import open_workers
 
 MIDI_SUFFIXES = (".mid", ".midi", ".kar", ".rmi", ".smf")
 LABELS_NAME = "labels.csv"
+
+_READ_AHEAD = 64  # files; so that results cannot pile up before a slow consumer
 
 Source = TypeVar("Source", Path, "Piece")
 Result = TypeVar("Result")
@@ -77,21 +80,28 @@ def read_each(
     *,
     strict: bool = False,
 ) -> Iterator[tuple[Source, Result]]:
-    """Each path or piece with what `read` makes of its file, showing progress.
+    """Each path or piece, in order, with what `read` makes of its file on one of several threads.
 
     A bad file never stops the batch: its sentence goes to stderr at the end. The batch then
     fails if no file could be read or, when `strict`, if any could not.
     """
+
+    def attempt(source: Source) -> Result | SidemanError:
+        try:
+            return read(source.path if isinstance(source, Piece) else source)
+        except SidemanError as refusal:
+            return SidemanError(str(refusal))  # its traceback would keep the file in memory
+
     refusals = []
-    with progress(task, len(sources)) as advance:
-        for source in sources:
-            try:
-                result = read(source.path if isinstance(source, Piece) else source)
-            except SidemanError as refusal:
-                refusals.append(str(refusal))  # its traceback would keep the file in memory
-            else:
-                yield source, result
-            advance()
+    with progress(task, len(sources)) as advance, open_workers() as workers:
+        for first in range(0, len(sources), _READ_AHEAD):
+            batch = sources[first : first + _READ_AHEAD]
+            for source, result in zip(batch, workers(attempt, batch), strict=True):
+                if isinstance(result, SidemanError):
+                    refusals.append(str(result))
+                else:
+                    yield source, result
+                advance()
     failed = bool(refusals) and (strict or len(refusals) == len(sources))
     for sentence in refusals[:-1] if failed else refusals:
         complain(sentence)

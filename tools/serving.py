@@ -50,6 +50,7 @@ async def _serve(server: Server, performance: Performance | None) -> None:
         _on_stop_signals(stopped.set)
         hurry(ENGINE_PRIORITY, with_new_threads=False)
         gc.freeze()  # or each full collection would spend 30 ms looking through numba
+        gc.set_threshold(700)  # Python's own: collections that are frequent are short
         if performance is not None:
             server.play(performance)
         waits = asyncio.create_task(server.wait()), asyncio.create_task(stopped.wait())

@@ -2,14 +2,18 @@
 
 import csv
 from collections.abc import Iterator
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from sideman.models.keys import KEYS
 from sideman.realtime.demo import demo
 from sideman.realtime.midi_file import write_performance
+from sideman.tools.bench import gig
 from sideman.tools.bench.key import pieces
 from sideman.tools.bench.process import SIDEMAN, run_timed
+from sideman.tools.bench.rig import Jack
 from sideman.tools.bench.table import Table
 from sideman.tools.console import progress
 from sideman.tools.corpus import LABELS_NAME
@@ -22,14 +26,16 @@ _REPEATED_UNDER_S = 1.5  # a short run is noisy, and the first may fill caches
 
 def measure(quick: bool) -> list[Table]:
     rows: list[list[str | float | None]] = []
-    with TemporaryDirectory() as scratch:
-        runs = list(_runs(Path(scratch), folder_size=10 if quick else 50))
+    with TemporaryDirectory() as scratch, Jack() if gig.can_run() else nullcontext() as jack:
+        runs = list(_runs(Path(scratch), 10 if quick else 50, has_ports=bool(jack)))
         with progress("Timing commands", len(runs)) as advance:
             for command, size, arguments in runs:
-                costs = [run_timed(SIDEMAN, *command.split(), *arguments)]
-                if costs[0].taken_s < _REPEATED_UNDER_S:
-                    costs += [run_timed(SIDEMAN, *command.split(), *arguments) for _ in range(2)]
-                rows.append([f"`{command}`", size, *min(costs)])
+                words = SIDEMAN, *command.split(), *arguments
+                run = partial(run_timed, *words, environment=jack.environment if jack else None)
+                cost = run()
+                if cost.taken_s < _REPEATED_UNDER_S:
+                    cost = min(cost, run(), run())
+                rows.append([f"`{command}`", size, *cost])
                 advance()
     method = (
         "Whole processes with the kernels cached, on the demo and on generated music that no model "
@@ -38,9 +44,11 @@ def measure(quick: bool) -> list[Table]:
     return [Table("Commands", method, ["Command", "Input", "Time (s)", "Peak memory (MB)"], rows)]
 
 
-def _runs(scratch: Path, folder_size: int) -> Iterator[tuple[str, str, tuple[object, ...]]]:
+def _runs(
+    scratch: Path, folder_size: int, has_ports: bool
+) -> Iterator[tuple[str, str, tuple[object, ...]]]:
     output = ("-o", scratch / "output")
-    for command in ("--help", "ports", "styles"):
+    for command in ("--help", "styles", *["ports"] * has_ports):
         yield command, "", ()
     yield "inspect", "the key network", (SHIPPED_KEY_FILE,)
     sets = (one_after_another(pieces(count), [3.0] * count) for count in (4, 40))

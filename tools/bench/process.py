@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import NamedTuple
@@ -18,11 +19,14 @@ class Cost(NamedTuple):
     peak_mb: float | None  # Windows does not say
 
 
-def run_timed(*command: object) -> Cost:
+def run_timed(*command: object, environment: Mapping[str, str] | None = None) -> Cost:
     with TemporaryFile() as errors:
         started_s, peak_mb = time.perf_counter(), None
         process = subprocess.Popen(
-            list(map(str, command)), stdout=subprocess.DEVNULL, stderr=errors
+            list(map(str, command)),
+            stdout=subprocess.DEVNULL,
+            stderr=errors,
+            env={**os.environ, **(environment or {})},
         )
         if sys.platform != "win32":
             _, status, usage = os.wait4(process.pid, 0)

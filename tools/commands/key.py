@@ -31,12 +31,14 @@ def key(
     files, network = find_midi_files(paths), key_network(model)
     if plot and len(files) > 1:
         raise SidemanError(f"--plot draws one file, but {len(files)} were given.")
-    for path, performance in read_each(files, read_performance, "Listening", strict=True):
-        timeline = track_key(performance, network)
+    timelines = read_each(
+        files, lambda path: track_key(read_performance(path), network), "Listening", strict=True
+    )
+    for path, timeline in timelines:
         if plot:
             from sideman.tools.key.plot import plot_timeline
 
-            plot_timeline(plot, path.name, performance, timeline)
+            plot_timeline(plot, path.name, read_performance(path), timeline)
         (_print_as_json if json else _print_as_text)(typer.format_filename(path), timeline)
 
 

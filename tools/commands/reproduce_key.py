@@ -49,7 +49,7 @@ def reproduce_key(
     from sideman.tools.gendalc import report
     from sideman.tools.gendalc.experiment import QUICK, Effort, Experiment
     from sideman.tools.gendalc.songs import read_songs
-    from sideman.tools.gendalc.workers import open_workers
+    from sideman.tools.workers import open_workers
 
     sizes = {
         "population": population,

@@ -35,10 +35,10 @@ def train_key(
     from sideman.models.model_file import read_card
     from sideman.models.storage import check_writable
     from sideman.realtime.toml_file import read_toml
-    from sideman.tools.gendalc.workers import open_workers
     from sideman.tools.key.making import make_network
     from sideman.tools.key.material import gather
     from sideman.tools.key.recipe import KeyRecipe
+    from sideman.tools.workers import open_workers
     from sideman.trained.key_network import SHIPPED_KEY_FILE, key_network
 
     check_writable(output)

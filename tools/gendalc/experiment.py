@@ -18,7 +18,7 @@ from sideman.tools.gendalc.rivals import RIVALS
 from sideman.tools.gendalc.search import search
 from sideman.tools.gendalc.songs import Song
 from sideman.tools.gendalc.training import LEARNING_RATE, Exam, ModeFitness, training_batch
-from sideman.tools.gendalc.workers import Workers
+from sideman.tools.workers import Workers
 
 CONDITIONS = {"as_written": "As written", "one_tonic": "One tonic"}
 LEAKS_FRAMES = (1, 2, 4, 6)

@@ -5,7 +5,7 @@ from functools import partial
 from sideman.models.key.evolution import Evolution, Fitness, Population, next_generation
 from sideman.tools.console import complain, progress
 from sideman.tools.gendalc.checkpoint import Checkpoint
-from sideman.tools.gendalc.workers import Workers
+from sideman.tools.workers import Workers
 
 
 def search(

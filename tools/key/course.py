@@ -14,9 +14,9 @@ from sideman.models.key.muon import Muon
 from sideman.models.key.network import Network
 from sideman.models.model_file import Card, read_model, write_model
 from sideman.tools.console import complain, progress
-from sideman.tools.gendalc.workers import Workers
 from sideman.tools.key.lessons import Source
 from sideman.tools.key.training import Schedule, fit, new_optimiser
+from sideman.tools.workers import Workers
 
 _STAGE_STEPS = 100
 

@@ -14,7 +14,6 @@ from sideman.models.model_file import Card, write_model
 from sideman.tools.console import progress
 from sideman.tools.gendalc.checkpoint import Checkpoint
 from sideman.tools.gendalc.search import search
-from sideman.tools.gendalc.workers import Workers
 from sideman.tools.key.course import Course
 from sideman.tools.key.evaluation import score_network
 from sideman.tools.key.lessons import Source
@@ -23,6 +22,7 @@ from sideman.tools.key.recipe import KeyRecipe
 from sideman.tools.key.scores import mean_scores
 from sideman.tools.key.training import Schedule, fit, new_optimiser
 from sideman.tools.key.validation import Validation
+from sideman.tools.workers import Workers
 
 
 @dataclass(frozen=True)

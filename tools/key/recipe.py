@@ -51,9 +51,7 @@ class KeyRecipe(msgspec.Struct, frozen=True, kw_only=True):
     trial: Schedule = Schedule(steps=60, rate=0.03, batches=2)  # for each topology in the search
     run_off: Schedule = Schedule(steps=300, rate=0.025, batches=2)  # for each finalist
     final: Schedule = Schedule(steps=1000, rate=0.02, batches=2)  # for the winner
-    tuning: Schedule = Schedule(
-        steps=100, rate=0.001, batches=2
-    )  # for a network that is already trained
+    tuning: Schedule = Schedule(steps=100, rate=0.001, batches=2)  # for a trained network
 
     def __post_init__(self) -> None:
         self.hand_built_topology()

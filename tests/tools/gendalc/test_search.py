@@ -13,7 +13,7 @@ from sideman.tools.gendalc.checkpoint import Checkpoint
 from sideman.tools.gendalc.search import search
 from sideman.tools.gendalc.songs import read_songs
 from sideman.tools.gendalc.training import Exam, ModeFitness, training_batch
-from sideman.tools.gendalc.workers import open_workers
+from sideman.tools.workers import open_workers
 from tests.music import labelled_folder
 
 EVOLUTION = Evolution(

@@ -2,11 +2,11 @@ import pytest
 
 from sideman.models.key.topology import Layer
 from sideman.models.model_file import read_card, read_model
-from sideman.tools.gendalc.workers import open_workers
 from sideman.tools.key import course, making
 from sideman.tools.key.material import gather
 from sideman.tools.key.recipe import KeyRecipe
 from sideman.tools.key.training import Schedule, fit
+from sideman.tools.workers import open_workers
 from tests.cli import json_lines, refusal
 from tests.music import labelled_folder, saved, tune
 

@@ -1,4 +1,4 @@
-"""Where networks are trained: on this machine's cores, or on a Dask cluster."""
+"""Where long work is done: on this machine's cores, or on a Dask cluster."""
 
 import logging
 import os
@@ -24,7 +24,9 @@ class Workers(Protocol):
         """Like `map`. The function must be safe on several threads, and picklable for a cluster."""
 
 
-def open_workers(count: int | None, cluster: str | None) -> AbstractContextManager[Workers]:
+def open_workers(
+    count: int | None = None, cluster: str | None = None
+) -> AbstractContextManager[Workers]:
     """The cluster at an address if one is given, else `count` cores, else all of them."""
     return _cluster(cluster) if cluster is not None else _threads(count or _usable_cores())
 
@@ -50,9 +52,7 @@ def _cluster(address: str) -> Iterator[Workers]:
         raise SidemanError(
             "--cluster needs Dask; install Sideman with its `cluster` extra."
         ) from None
-    logging.getLogger("distributed.client").setLevel(
-        logging.CRITICAL
-    )  # its failures are raised too
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # it raises failures too
     try:
         get_address_host_port(address)  # a client left half made by a bad one fails again at exit
         client = Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)  # type: ignore[no-untyped-call]
