@@ -7,30 +7,13 @@ import signal
 import sys
 from collections.abc import Callable
 
-from numba.core.event import Listener, install_listener
-
 from sideman.models.performance import Performance
 from sideman.realtime.midi.priority import ENGINE_PRIORITY, hurry
 from sideman.realtime.outputs.feed import Output
 from sideman.realtime.server import Server
 from sideman.realtime.settings import MidiSettings, Settings
 from sideman.realtime.terminal import LiveView, Log
-from sideman.tools.console import complain
-
-
-class _CompileNotice(Listener):  # type: ignore[misc]
-    def __init__(self) -> None:
-        self._has_told = False
-
-    def on_start(self, event: object) -> None:
-        if not self._has_told:
-            self._has_told = True
-            complain(
-                "Compiling for this machine, which happens only once and takes a little while."
-            )
-
-    def on_end(self, event: object) -> None:
-        pass
+from sideman.tools.compiling import announce_compiling
 
 
 def run_server(
@@ -38,8 +21,8 @@ def run_server(
 ) -> None:
     view: Output = LiveView() if sys.stdout.isatty() and not as_json else Log(as_json)
     server = Server(settings, outputs={"terminal": view}, json_lines=as_json, required=required)
-    with install_listener("numba:compile", _CompileNotice()):
-        asyncio.run(_serve(server, performance))
+    announce_compiling(in_logs_too=True)
+    asyncio.run(_serve(server, performance))
 
 
 async def _serve(server: Server, performance: Performance | None) -> None:

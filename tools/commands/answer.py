@@ -37,9 +37,11 @@ def answer(
     from sideman.models.storage import check_writable
     from sideman.realtime.engine.reply import as_cue
     from sideman.realtime.midi_file import read_performance, write_performance
+    from sideman.tools.compiling import announce_compiling
     from sideman.tools.plots import check_drawable
     from sideman.trained.key_network import key_network
 
+    announce_compiling()
     controls = Controls(
         length=length,
         notes=notes,

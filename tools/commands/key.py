@@ -25,9 +25,11 @@ def key(
     """Name each file's main key, and the keys that the live server would publish for it."""
     from sideman.realtime.engine.listener import track_key
     from sideman.realtime.midi_file import read_performance
+    from sideman.tools.compiling import announce_compiling
     from sideman.tools.corpus import find_midi_files, read_each
     from sideman.trained.key_network import key_network
 
+    announce_compiling()
     files, network = find_midi_files(paths), key_network(model)
     if plot and len(files) > 1:
         raise SidemanError(f"--plot draws one file, but {len(files)} were given.")

@@ -34,8 +34,10 @@ def replay(
     from sideman.models.storage import check_writable
     from sideman.realtime.midi_file import write_performance
     from sideman.realtime.takes.take import read_take
+    from sideman.tools.compiling import announce_compiling
     from sideman.tools.replaying import replay_file, replay_take, settings_of
 
+    announce_compiling()
     check_writable(output)
     take = read_take(source)
     if output.exists() and output.samefile(source):

@@ -19,10 +19,12 @@ def surprise(
 ) -> None:
     """Say how unexpected each melody note's pitch was to a style, in bits."""
     from sideman.models.melody.style import Style
+    from sideman.tools.compiling import announce_compiling
     from sideman.tools.corpus import find_midi_files, read_each
     from sideman.tools.melody.prediction import surprises
     from sideman.tools.melody.tunes import hear_tune
 
+    announce_compiling()
     library = Style.load(find_style(style)).pitch
     for path, tune in read_each(find_midi_files(paths), hear_tune, "Listening", strict=True):
         name, notes = typer.format_filename(path), surprises(library, tune) if tune else []
