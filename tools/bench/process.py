@@ -1,12 +1,12 @@
 """Timing a whole program, as a user runs it."""
 
+import json
 import os
 import subprocess
 import sys
 import time
 from collections.abc import Mapping
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import NamedTuple
 
 SIDEMAN = Path(sys.executable).with_name("sideman")
@@ -20,19 +20,27 @@ class Cost(NamedTuple):
 
 
 def run_timed(*command: object, environment: Mapping[str, str] | None = None) -> Cost:
-    with TemporaryFile() as errors:
-        started_s, peak_mb = time.perf_counter(), None
-        process = subprocess.Popen(
-            list(map(str, command)),
-            stdout=subprocess.DEVNULL,
-            stderr=errors,
-            env={**os.environ, **(environment or {})},
-        )
-        if sys.platform != "win32":
-            _, status, usage = os.wait4(process.pid, 0)
-            process.returncode = os.waitstatus_to_exitcode(status)
-            peak_mb = usage.ru_maxrss / _MAXRSS_PER_MB
-        if process.wait():
-            errors.seek(0)
-            raise RuntimeError(f"{command[:3]} failed: {errors.read().decode(errors='replace')}")
-        return Cost(time.perf_counter() - started_s, peak_mb)
+    """Through a small process in between, since a child's peak memory starts at its parent's."""
+    timed = subprocess.run(
+        [sys.executable, "-I", __file__, *map(str, command)],
+        capture_output=True,
+        env={**os.environ, **(environment or {})},
+    )
+    if timed.returncode:
+        raise RuntimeError(f"{command[:3]} failed: {timed.stderr.decode(errors='replace')}")
+    return Cost(*json.loads(timed.stdout))
+
+
+def _cost(command: list[str]) -> Cost:
+    started_s = time.perf_counter()
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+    taken_s = time.perf_counter() - started_s
+    if sys.platform == "win32":
+        return Cost(taken_s, None)
+    import resource
+
+    return Cost(taken_s, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / _MAXRSS_PER_MB)
+
+
+if __name__ == "__main__":
+    print(json.dumps(_cost(sys.argv[1:])))
