@@ -38,10 +38,10 @@ def forward(program: Program, inputs: Floats, state: Floats, outputs: Floats) ->
     for lane in range(0, lanes, LANES):
         first = lane // LANES % groups * capacity * stride
         now = first
-        _copy_rows(state, lane, lanes, trace, now, LANES, rows)
+        _copy_nodes(layers, state, lane, lanes, trace, now, LANES)
         for frame in range(frame_count):
             if now == first + (capacity - 1) * stride:
-                _copy_rows(trace, now, LANES, trace, first, LANES, rows)
+                _copy_nodes(layers, trace, now, LANES, trace, first, LANES)
                 now = first
             now += stride
             store(trace, now, 1.0)
@@ -58,7 +58,7 @@ def forward(program: Program, inputs: Floats, state: Floats, outputs: Floats) ->
                 _activate(layers[layer, 0], trace, start, stop, stride)
             said = frame * output_count * lanes + lane
             _copy_rows(trace, now + output_row, LANES, outputs, said, lanes, output_count)
-        _copy_rows(trace, now, LANES, state, lane, lanes, rows)
+        _copy_nodes(layers, trace, now, LANES, state, lane, lanes)
 
 
 @inlined
@@ -105,6 +105,16 @@ def _logistic(total: Lanes, _: Lanes) -> Lanes:
 
 weighted_sums = weighted_sums_through(None)
 _logistic_of_sums = weighted_sums_through(_logistic)
+
+
+@inlined
+def _copy_nodes(
+    layers: Table, source: Floats, read: int, read_step: int, target: Floats, write: int, step: int
+) -> None:
+    """All that the next frame reads of this one: no input, candidate or gate."""
+    for layer in range(len(layers)):
+        for row in range(layers[layer, 1] // LANES, layers[layer, 2] // LANES):
+            store(target, write + row * step, load(source, read + row * read_step))
 
 
 @inlined
