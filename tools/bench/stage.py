@@ -5,6 +5,7 @@ import tempfile
 import time
 
 import numpy as np
+import psutil
 
 from sideman.models.midi import NOTE_OFF, NOTE_ON, Message
 from sideman.tools.bench import gig
@@ -95,7 +96,7 @@ def _time_echoes(stage: Gig, count: int) -> Floats:
 def _footprint(launches: int) -> Table:
     with (
         Jack(gig.PERIOD_FRAMES) as jack,
-        Instrument(jack, "Piano"),
+        Instrument(jack, "Piano") as piano,
         tempfile.TemporaryDirectory() as home,
     ):
         environment = jack.environment | {"SIDEMAN_HOME": home}
@@ -105,23 +106,34 @@ def _footprint(launches: int) -> Table:
             with Served("--api", "jack", "--web-port", 0, environment=environment) as served:
                 ready_s.append(time.perf_counter() - launched_s)
                 if launch == launches:
-                    idle = _idle(served)
+                    idle = _idle(served, piano)
     return Table(
         "Starting and idling",
         f"`sideman` with its page and a keyboard, on JACK with periods of {gig.PERIOD_FRAMES} "
         f"frames, with kernels cached: the median of {launches} launches, then {_IDLE_S:.0f} s of "
-        "silence. The server and its port process are added together. JACK maps its own buffers "
+        "silence. The server and its port process are added together. JACK wakes any program's "
+        "ports in every period, as a bare input and output show. It also maps its own buffers "
         "into every client, and the last column counts those too.",
-        ["Launch to ready (s)", "Idle (% of a core)", "Resident memory (MB)", "With JACK's (MB)"],
+        [
+            "Launch to ready (s)",
+            "Idle (% of a core)",
+            "Bare ports (%)",
+            "Resident memory (MB)",
+            "With JACK's (MB)",
+        ],
         [[round(float(np.median(ready_s[1:])), 2), *idle]],
     )
 
 
-def _idle(served: Served) -> tuple[float, float, float]:
+def _idle(served: Served, piano: Instrument) -> tuple[float, ...]:
     time.sleep(1)
-    processes = gig.processes_of(served)
-    used_s = sum(sum(process.cpu_times()[:2]) for process in processes)
+    own, bare = gig.processes_of(served), [psutil.Process(piano.process.pid)]
+    before_s = np.array([_cpu_s(own), _cpu_s(bare)])
     time.sleep(_IDLE_S)
-    used_s = sum(sum(process.cpu_times()[:2]) for process in processes) - used_s
-    all_mb = round(sum(process.memory_info().rss for process in processes) / 1e6, 1)
-    return round(100 * used_s / _IDLE_S, 1), gig.memory_mb(processes), all_mb
+    percents = 100 * (np.array([_cpu_s(own), _cpu_s(bare)]) - before_s) / _IDLE_S
+    all_mb = round(sum(process.memory_info().rss for process in own) / 1e6, 1)
+    return *percents.round(1).tolist(), gig.memory_mb(own), all_mb
+
+
+def _cpu_s(processes: list[psutil.Process]) -> float:
+    return sum(sum(process.cpu_times()[:2]) for process in processes)

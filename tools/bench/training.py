@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from sideman.models.jit import inlined, kernel
 from sideman.models.key.evolution import seeded_network
@@ -103,8 +104,17 @@ def _cases(quick: bool) -> list[_Case]:
     topologies = [*evolved[: 1 if quick else None], ("Dense", RIVALS["fully_connected"].topology)]
     return [
         *(_Case(name, seeded_network(shape, 0), *_PAPER_BATCH, 500) for name, shape in topologies),
-        _Case("Shipped", seeded_network(key_network().topology, 0), *_TRACKER_BATCH, 20),
+        _Case("Shipped", seeded_network(_dense(key_network().topology), 0), *_TRACKER_BATCH, 20),
     ]
+
+
+def _dense(topology: Topology) -> Topology:
+    """The peers have no sparse links, such as those that average a committee."""
+    layers = (
+        replace(layer, sources=tuple(link.source for link in layer.links))
+        for layer in topology.layers
+    )
+    return replace(topology, layers=tuple(layers))
 
 
 def _batch(case: _Case) -> Batch:
