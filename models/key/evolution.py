@@ -34,7 +34,6 @@ class Evolution(msgspec.Struct, frozen=True, kw_only=True):
     generations: Annotated[int, msgspec.Meta(ge=0)] = 140  # after the random one
     mutation_rate: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.009
     seed: Annotated[int, msgspec.Meta(ge=0)] = 0
-    inherit_weights: bool = False  # offspring start from their parents' trained weights
     distinct: bool = False  # keep one of each topology, so that clones cannot fill the population
 
 
@@ -67,14 +66,11 @@ def next_generation(evolution: Evolution, before: Population, score_all: ScoreAl
         fingerprint(one.network.topology): (one.error, one.network) for one in before.individuals
     }
     offspring, untrained = [], {}
-    for genome, parents in _offspring(evolution, before.individuals, rng):
+    for genome in _offspring(evolution, before.individuals, rng):
         topology = evolution.decoder.decode(genome)
         mark = fingerprint(topology)
         if mark not in before.tried and mark not in untrained:
-            network = seeded_network(topology, evolution.seed)
-            for parent in parents if evolution.inherit_weights else ():
-                network = network.inheriting(parent.network)
-            untrained[mark] = network
+            untrained[mark] = seeded_network(topology, evolution.seed)
         elif evolution.distinct:
             continue
         offspring.append((genome, mark))
@@ -109,15 +105,11 @@ def mutated(genome: Genome, rate: float, rng: np.random.Generator) -> Genome:
 
 def _offspring(
     evolution: Evolution, individuals: list[Individual], rng: np.random.Generator
-) -> Iterable[tuple[Genome, list[Individual]]]:
-    """Each child with its parents, the one it takes after most coming last."""
+) -> Iterable[Genome]:
     if not individuals:
-        for genome in rng.random((evolution.population, evolution.decoder.gene_count)):
-            yield genome, []
+        yield from rng.random((evolution.population, evolution.decoder.gene_count))
         return
-    order = np.resize(rng.permutation(len(individuals)), (-(-evolution.population // 2), 2))
-    for pair in order:
-        parents = [individuals[index] for index in pair]
-        for child in crossed(parents[0].genome, parents[1].genome, rng):
-            by_likeness = sorted(parents, key=lambda parent: np.sum(parent.genome == child))
-            yield mutated(child, evolution.mutation_rate, rng), by_likeness
+    pairs = np.resize(rng.permutation(len(individuals)), (-(-evolution.population // 2), 2))
+    for mother, father in pairs:
+        for child in crossed(individuals[mother].genome, individuals[father].genome, rng):
+            yield mutated(child, evolution.mutation_rate, rng)

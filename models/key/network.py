@@ -10,7 +10,7 @@ import numpy as np
 from sideman.models.key.forward import Program, forward
 from sideman.models.key.lanes import LANES, Floats, aligned_zeros
 from sideman.models.key.layout import Layout, Sweep
-from sideman.models.key.topology import BIAS, Block, Topology
+from sideman.models.key.topology import BIAS, Topology
 from sideman.models.model_file import Arrays, damaged, read_model
 
 _LONGEST_MEMORY_FRAMES = 400.0
@@ -45,19 +45,6 @@ class Network:
             else:
                 weights[span] = 0
         return cls(topology, weights)
-
-    def inheriting(self, parent: "Network") -> "Network":
-        """This network, with the parent's weights wherever both have the same link and nodes."""
-        weights = self.weights.copy()
-        inherited = {_role(block): block for block in parent.topology.blocks()}
-        for block in self.topology.blocks():
-            if old := inherited.get(_role(block)):
-                shared = np.s_[
-                    : min(block.fan_in, old.fan_in), : min(block.layer.size, old.layer.size)
-                ]
-                theirs = parent.weights[old.span].reshape(old.fan_in, -1)
-                weights[block.span].reshape(block.fan_in, -1)[shared] = theirs[shared]
-        return Network(self.topology, weights)
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Network":
@@ -106,7 +93,3 @@ class Network:
 
 def blank_program(sweep: Sweep, trace: Floats) -> Program:
     return Program(sweep.layers, sweep.tiles, sweep.taps, aligned_zeros(sweep.slot_count), trace)
-
-
-def _role(block: Block) -> tuple[object, ...]:
-    return block.layer.name, block.is_gate, block.link

@@ -8,7 +8,6 @@ from sideman.models.key.network import Network
 from sideman.models.key.reading import NO_KEY, KeyReading, KeyTimeline
 from sideman.models.key.tracker import KeyTracker
 from sideman.models.keys import KEYS, Key
-from sideman.models.midi import ALL_NOTES_OFF, CONTROL_CHANGE, RESET_CONTROLLERS
 from sideman.models.performance import MESSAGE, Messages, Performance
 from sideman.realtime.engine.framing import Framer
 from sideman.realtime.engine.pulse import Pulse
@@ -64,15 +63,6 @@ class Listener:
                 self._heard = KeyReading(time_s, key, confidence, odds)
                 readings.append(self._heard)
         return [] if self._locked else readings
-
-    def release_all(self, time_s: float) -> list[KeyReading]:
-        """Lift every key and pedal, as when the keyboard is unplugged."""
-        messages = [
-            (time_s, CONTROL_CHANGE | channel, controller, 0)
-            for channel in range(16)
-            for controller in (RESET_CONTROLLERS, ALL_NOTES_OFF)
-        ]
-        return self.hear_all(np.array(messages, MESSAGE), time_s)
 
     def lock(self, key: Key | None = None) -> None:
         """Name `key`, or the present key if there is one, whatever is played."""

@@ -10,21 +10,18 @@ from sideman.models.key.evolution import (
     next_generation,
 )
 from sideman.models.key.genome import Decoder
-from sideman.models.key.network import Network
 
 SMALL = Decoder(layers=5, nodes=20, use_every_layer=True)
-MARK = 7.0
 
 
 def evolve(generations=8, **settings):
-    """Towards few weights. Training sets every weight to `MARK`."""
+    """Towards few weights."""
     evolution = Evolution(decoder=SMALL, population=11, mutation_rate=0.05, **settings)
     population, given, scores = Population(), [], []
 
     def score_all(networks):
         given.extend(networks)
-        trained = [Network(n.topology, np.full_like(n.weights, MARK)) for n in networks]
-        new = [Score(len(network.weights), network) for network in trained]
+        new = [Score(len(network.weights), network) for network in networks]
         scores.extend(new)
         return new
 
@@ -52,12 +49,6 @@ def test_no_topology_is_trained_twice():
 def test_an_individual_holds_the_network_of_its_own_genome():
     population, _, _ = evolve()
     assert all(SMALL.decode(one.genome) == one.network.topology for one in population.individuals)
-
-
-@pytest.mark.parametrize("inherit", [False, True])
-def test_offspring_start_from_trained_weights_only_when_asked(inherit):
-    _, given, _ = evolve(generations=2, inherit_weights=inherit)
-    assert (MARK in given[-1].weights) == inherit
 
 
 def test_seeds_differ():

@@ -159,14 +159,3 @@ def test_a_damaged_topology_is_refused(old, new):
     arrays["topology"] = np.frombuffer(msgspec.json.encode(EVERY_KIND).replace(old, new), np.uint8)
     with pytest.raises(ValueError):
         Network.from_arrays(arrays)
-
-
-def test_offspring_inherit_the_weights_of_shared_nodes():
-    def with_hidden(size):
-        layers = Layer("a", size, "gated", (INPUT,)), Layer(OUTPUT, 1, "linear", ("a",))
-        return Topology(3, layers)
-
-    rng = np.random.default_rng(7)
-    parent, inputs = Network.random(with_hidden(4), rng), noise(rng, 9, 3, LANES)
-    blank = Network(with_hidden(6), np.zeros(with_hidden(6).weight_count, np.float32))
-    assert np.array_equal(blank.inheriting(parent).run(inputs), parent.run(inputs))

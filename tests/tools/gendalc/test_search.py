@@ -21,7 +21,6 @@ EVOLUTION = Evolution(
     population=12,
     generations=4,
     mutation_rate=0.1,
-    inherit_weights=True,
 )
 
 
