@@ -35,7 +35,7 @@ def pieces(count: int) -> list[Labelled]:
 
 
 def measure(quick: bool) -> list[Table]:
-    return [_live(), _folder(12 if quick else 100)]
+    return [_live(), _folder(100)]
 
 
 def _live() -> Table:
