@@ -56,14 +56,15 @@ def test_names_scales_and_chord_patterns(key, music):
 
 
 def test_streaming_and_batch_agree(listener):
+    song = together(SONG, cadence("A", 4, start_s=SONG.end_s + 1))
     streamed = []
-    for time_s, *message in SONG.messages().tolist():
+    for time_s, *message in song.messages().tolist():
         while listener.wake_s < time_s:
             streamed += listener.advance(listener.wake_s)
         streamed += listener.hear(time_s, *message)
     streamed += listener.advance(math.inf)
-    assert len(streamed) > 3
-    assert plain(streamed) == plain(timeline(SONG).readings)
+    assert len(streamed) > 10
+    assert plain(streamed) == plain(timeline(song).readings)
 
 
 @pytest.mark.parametrize("cut_s", [3.1, 12.0, 25.7])
@@ -94,6 +95,7 @@ def test_a_modulation_is_followed_within_a_few_cadences(key):
     first, *passing, last = timeline(cadence(times=4), cadence(key, 6, start_s=16)).stretches
     assert (str(first.key), str(last.key)) == ("C major", key)
     assert 16 < first.end_s <= last.start_s < 26
+    assert len(passing) <= 1
     assert sum(stretch.end_s - stretch.start_s for stretch in passing) < 3
 
 
