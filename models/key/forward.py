@@ -113,8 +113,10 @@ def _copy_nodes(
 ) -> None:
     """All that the next frame reads of this one: no input, candidate or gate."""
     for layer in range(len(layers)):
-        for row in range(layers[layer, 1] // LANES, layers[layer, 2] // LANES):
-            store(target, write + row * step, load(source, read + row * read_step))
+        row, end = layers[layer, 1] // LANES, layers[layer, 2] // LANES
+        _copy_rows(
+            source, read + row * read_step, read_step, target, write + row * step, step, end - row
+        )
 
 
 @inlined

@@ -33,14 +33,17 @@ def key(
     files, network = find_midi_files(paths), key_network(model)
     if plot and len(files) > 1:
         raise SidemanError(f"--plot draws one file, but {len(files)} were given.")
-    timelines = read_each(
-        files, lambda path: track_key(read_performance(path), network), "Listening", strict=True
-    )
-    for path, timeline in timelines:
+
+    def listen(path: Path) -> "KeyTimeline":
+        performance = read_performance(path)
+        timeline = track_key(performance, network)
         if plot:
             from sideman.tools.key.plot import plot_timeline
 
-            plot_timeline(plot, path.name, read_performance(path), timeline)
+            plot_timeline(plot, path.name, performance, timeline)
+        return timeline
+
+    for path, timeline in read_each(files, listen, "Listening", strict=True):
         (_print_as_json if json else _print_as_text)(typer.format_filename(path), timeline)
 
 

@@ -45,14 +45,21 @@ _WAYS_IN = _phrases(
     "V7 I, V65 I V43 I6, ii6 V7 I I, vi V65 I IV, V42 I6, IV V I I, V7 V7 I64 V, viio6 I",
     "V7 i, V65 i V43 i6, iio6 V7 i i, viio7 i, V42 i6, iv V i i, bVI7 V i64 V, viio7 viio7 V7 i",
 )
-# Where a piece goes from its home key, in semitones, the likelier keys more than once.
-_RELATED_KEYS: dict[Mode, list[tuple[int, str]]] = {
-    "major": [(7, "major")] * 8
-    + [(9, "minor"), (9, "minor"), (5, "major"), (0, "minor")] * 2
-    + [(2, "minor"), (4, "minor"), (7, "minor"), (8, "major"), (3, "major"), (4, "major")],
-    "minor": [(3, "major")] * 7
-    + [(7, "minor"), (7, "minor"), (5, "minor"), (8, "major"), (0, "major")] * 2
-    + [(10, "major"), (1, "major"), (10, "minor")],
+# Where a piece goes from a home key on C, the likelier keys more than once.
+_RELATED_KEYS: dict[Mode, list[Key]] = {
+    "major": [Key(7, "major")] * 8
+    + [Key(9, "minor"), Key(9, "minor"), Key(5, "major"), Key(0, "minor")] * 2
+    + [
+        Key(2, "minor"),
+        Key(4, "minor"),
+        Key(7, "minor"),
+        Key(8, "major"),
+        Key(3, "major"),
+        Key(4, "major"),
+    ],
+    "minor": [Key(3, "major")] * 7
+    + [Key(7, "minor"), Key(7, "minor"), Key(5, "minor"), Key(8, "major"), Key(0, "major")] * 2
+    + [Key(10, "major"), Key(1, "major"), Key(10, "minor")],
 }
 
 # Two chords to the bar.
@@ -141,8 +148,7 @@ def loops(home: Key, rng: Random) -> list[Chord]:
 
 
 def _related(home: Key, rng: Random) -> Key:
-    semitones, mode = rng.choice(_RELATED_KEYS[home.mode])
-    return KEYS[(home.tonic + semitones) % 12 + 12 * (mode == "minor")]
+    return rng.choice(_RELATED_KEYS[home.mode]).transposed(home.tonic)
 
 
 def _ending(mode: Mode) -> tuple[str, ...]:
