@@ -12,21 +12,22 @@ from typing import Any
 import numpy as np
 
 from sideman.models.errors import SidemanError
-from sideman.models.key.reading import KeyReading, KeyTimeline
-from sideman.models.keys import Key
-from sideman.models.melody.cue import Controls
+from sideman.models.listening import listener
+from sideman.models.listening.key.reading import KeyReading, KeyTimeline
+from sideman.models.melody.cue import AnswerControls as Controls
 from sideman.models.melody.improviser import Improviser
-from sideman.models.performance import NOTE, Performance
-from sideman.realtime import midi_file
-from sideman.realtime.engine import commands, events, listener
+from sideman.models.music.keys import Key
+from sideman.models.music.performance import NOTE, Performance
+from sideman.realtime.config.output_settings import WebSettings
+from sideman.realtime.config.settings import Settings
+from sideman.realtime.config.toml_file import convert_table
+from sideman.realtime.engine import commands, events
 from sideman.realtime.engine.reply import reply_to
+from sideman.realtime.midi_file import files as midi_file
+from sideman.realtime.midi_file.track import MAX_HOURS
 from sideman.realtime.outputs.command_reader import checked
 from sideman.realtime.outputs.feed import EventQueue, Feed, Output
-from sideman.realtime.outputs.settings import WebSettings
-from sideman.realtime.server import Server
-from sideman.realtime.settings import Settings
-from sideman.realtime.smf.track import MAX_HOURS
-from sideman.realtime.toml_file import convert_table
+from sideman.realtime.server.server import Server
 from sideman.trained.catalogue import DEFAULT_STYLE, load_style, style_names
 from sideman.trained.key_network import key_network
 

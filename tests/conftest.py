@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from sideman.tools.bench.rig import Broker, Instrument, Jack, Served, find_program
+from sideman.tools.bench.rig import Instrument, Jack, Mosquitto, Served, find_program
 
 pytest.register_assert_rewrite("tests.cli", "tests.rehearsal")
 
@@ -44,7 +44,7 @@ def jack(running, monkeypatch):
 @pytest.fixture
 def broker(running):
     require("mosquitto", "mosquitto_sub")
-    return running(Broker())
+    return running(Mosquitto())
 
 
 @pytest.fixture

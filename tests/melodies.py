@@ -4,9 +4,9 @@ from functools import cache
 
 import numpy as np
 
-from sideman.models.keys import Key
-from sideman.models.melody.improviser import Cue, Improviser
-from sideman.models.melody.songbook import Tune
+from sideman.models.melody.improviser import CuePhrase, Improviser
+from sideman.models.melody.notation.melodies import Tune
+from sideman.models.music.keys import Key
 from sideman.trained.catalogue import load_style
 from tests.music import play
 
@@ -20,7 +20,7 @@ def improviser(style="default", seed=0):
 
 def cue(text=PHRASE, key="C major", chord=(), beat_s=0.5, **options):
     notes = play(text, beat_s=beat_s, **options).notes
-    return Cue(notes, key and Key.parse(key), 0.0, beat_s, chord)
+    return CuePhrase(notes, key and Key.parse(key), 0.0, beat_s, chord)
 
 
 def as_tune(notes, key="C major", work=""):

@@ -10,10 +10,10 @@ from fractions import Fraction
 
 import numpy as np
 
-from sideman.models.keys import KEYS, Key
-from sideman.models.midi import CONTROL_CHANGE, DAMPER
-from sideman.models.performance import MESSAGE, NOTE, Performance
-from sideman.realtime.midi_file import write_performance
+from sideman.models.music.keys import KEYS, Key
+from sideman.models.music.midi import CONTROL_CHANGE, DAMPER
+from sideman.models.music.performance import MESSAGE, NOTE, Performance
+from sideman.realtime.midi_file.files import write_performance
 
 # Everything is written on C, and moved to the key that is asked for.
 _CADENCES = {

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from pythonosc.osc_message import OscMessage
 
-from sideman.models.keys import Key
+from sideman.models.music.keys import Key
+from sideman.realtime.config.settings import Settings
+from sideman.realtime.config.toml_file import convert_table
 from sideman.realtime.engine.events import KeyHeard, Notice, Ready, Status, Warned
 from sideman.realtime.outputs.build import build_outputs
 from sideman.realtime.outputs.publisher import Publisher
-from sideman.realtime.settings import Settings
-from sideman.realtime.toml_file import convert_table
 from sideman.tools.bench.rig import PATIENCE_S, Process, eventually
 
 

@@ -4,16 +4,16 @@ from functools import cache
 
 import msgspec
 
-from sideman.models.midi import NOTE_ON
+from sideman.models.music.midi import NOTE_ON
 from sideman.realtime.engine import commands
 from sideman.realtime.engine.controls import Controls, Wiring
 from sideman.realtime.engine.engine import TICKS_PER_S, Engine
 from sideman.realtime.engine.events import Answered, KeyHeard, Warned
-from sideman.realtime.engine.musician import Opening
-from sideman.realtime.engine.schedule import Schedule
-from sideman.realtime.engine.sinks import Sinks
-from sideman.realtime.performer import timed_messages
-from sideman.realtime.shelf import Shelf
+from sideman.realtime.engine.output.schedule import Schedule
+from sideman.realtime.engine.output.sinks import Sinks
+from sideman.realtime.engine.responder import Opening
+from sideman.realtime.server.file_player import timed_messages
+from sideman.realtime.server.model_store import ModelStore
 from tests.music import play
 
 START_S = 5000.0  # far from zero, so that a time mistaken for a duration shows
@@ -22,7 +22,7 @@ PHRASE = "C4 E4 G4 C5 B4 G4 D4 C4"  # four seconds
 
 @cache
 def models():
-    return Shelf("default").models("")
+    return ModelStore("default").models("")
 
 
 def messages_of(performance):

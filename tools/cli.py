@@ -13,21 +13,21 @@ from sideman.models.errors import SidemanError
 from sideman.tools.commands import (
     answer,
     bench,
-    evaluate_key,
-    evaluate_style,
     inspect,
     key,
     ports,
     replay,
-    reproduce_key,
-    reproduce_melody,
     serve,
     styles,
     surprise,
-    train_key,
-    train_style,
 )
-from sideman.tools.console import complain
+from sideman.tools.commands.evaluate import key as evaluate_key
+from sideman.tools.commands.evaluate import style as evaluate_style
+from sideman.tools.commands.reproduce import key as reproduce_key
+from sideman.tools.commands.reproduce import melody as reproduce_melody
+from sideman.tools.commands.train import key as train_key
+from sideman.tools.commands.train import style as train_style
+from sideman.tools.display.console import complain
 
 USERS_MISTAKE = 2
 

@@ -6,15 +6,15 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from sideman.realtime.engine.musician import Models, Opening
-from sideman.realtime.midi_file import read_performance
-from sideman.realtime.performer import timed_messages
-from sideman.realtime.settings import Settings
-from sideman.realtime.shelf import Shelf
-from sideman.realtime.smf.track import PEDALS
+from sideman.realtime.config.settings import Settings
+from sideman.realtime.engine.responder import Models, Opening
+from sideman.realtime.midi_file.files import read_performance
+from sideman.realtime.midi_file.track import PEDALS
+from sideman.realtime.server.file_player import timed_messages
+from sideman.realtime.server.model_store import ModelStore
 from sideman.realtime.takes.replay import Replayed, replay_entries, replay_messages
 from sideman.realtime.takes.take import Take
-from sideman.tools.console import progress
+from sideman.tools.display.console import progress
 
 Item = TypeVar("Item")
 
@@ -43,7 +43,7 @@ def replay_file(path: Path, settings: Settings, seed: int) -> Replayed:
 
 
 def _models(settings: Settings) -> Models:
-    return Shelf(settings.controls.style).models(settings.key_model)
+    return ModelStore(settings.controls.style).models(settings.key_model)
 
 
 def _with_progress(items: Iterable[Item], count: int) -> Iterator[Item]:

@@ -7,13 +7,13 @@ import signal
 import sys
 from collections.abc import Callable
 
-from sideman.models.performance import Performance
-from sideman.realtime.midi.priority import ENGINE_PRIORITY, hurry
+from sideman.models.music.performance import Performance
+from sideman.realtime.config.settings import MidiSettings, Settings
 from sideman.realtime.outputs.feed import Output
-from sideman.realtime.server import Server
-from sideman.realtime.settings import MidiSettings, Settings
-from sideman.realtime.terminal import LiveView, Log
-from sideman.tools.compiling import announce_compiling
+from sideman.realtime.outputs.terminal import LiveView, Log
+from sideman.realtime.ports.driver.priority import ENGINE_PRIORITY, hurry
+from sideman.realtime.server.server import Server
+from sideman.tools.display.compiling import announce_compiling
 
 
 def run_server(

@@ -3,8 +3,8 @@
 from functools import cache
 from pathlib import Path
 
-from sideman.models.key.network import Network
-from sideman.models.key.tracker import load_network
+from sideman.models.listening.key.tracker import load_network
+from sideman.models.rnn.network import Network
 
 SHIPPED_KEY_FILE = Path(__file__).with_name("key.safetensors")
 

@@ -1,1 +1,1 @@
-"""The evolutionary hypernetwork: hyperedges, their evolution, and improvising."""
+"""The improviser: styles, and adapting them to the player."""

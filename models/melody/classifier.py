@@ -10,14 +10,14 @@ from typing import Self
 
 import numpy as np
 
+from sideman.models.files.model_file import Card, damaged, read_model, write_model
+from sideman.models.hypernetwork.library import Library
+from sideman.models.hypernetwork.views import Examples, Integers, Values, Views, signed
 from sideman.models.jit import kernel
-from sideman.models.melody import staff as row
-from sideman.models.melody.library import Library
-from sideman.models.melody.questions import read_genome
-from sideman.models.melody.staff import SPAN_TICKS, TICKS_PER_BEAT, Staff, centred
+from sideman.models.melody.features.candidates import read_genome
+from sideman.models.melody.notation import staff as row
+from sideman.models.melody.notation.staff import SPAN_TICKS, TICKS_PER_BEAT, Staff, centred
 from sideman.models.melody.style import Style
-from sideman.models.melody.views import Examples, Integers, Values, Views, signed
-from sideman.models.model_file import Card, damaged, read_model, write_model
 
 MAX_CLASSES = 8
 _HEARD_NOTES = 48  # the latest, by which a style is chosen on stage

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from sideman.models.errors import SidemanError
-from sideman.models.keys import Key
+from sideman.models.music.keys import Key
 
 if TYPE_CHECKING:  # the command line reads this module, and starts faster without numpy
-    from sideman.models.performance import Notes
+    from sideman.models.music.performance import Notes
 
 _LIMITS = {
     "length": (0.1, 16),
@@ -22,7 +22,7 @@ _LIMITS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Cue:
+class CuePhrase:
     notes: "Notes"  # as played, chords and all; a key still down is released at the cue
     key: Key | None
     beat_s: float  # the time of any one beat
@@ -31,7 +31,7 @@ class Cue:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Controls:
+class AnswerControls:
     """The three dials run from 0 to 1, and at 0.5 leave the style as it was learned."""
 
     length: float = 1.0  # as a multiple of the cue's

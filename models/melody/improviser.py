@@ -6,26 +6,26 @@ from collections.abc import Callable
 import numpy as np
 from msgspec.structs import replace
 
-from sideman.models.melody import staff as row
+from sideman.models.files.model_file import Card
+from sideman.models.hypernetwork.library import Library
+from sideman.models.melody.adaptation import Adaptation
 from sideman.models.melody.classifier import Classifier, Repertoire
-from sideman.models.melody.cue import Controls, Cue
-from sideman.models.melody.hearing import Heard, hear
-from sideman.models.melody.library import Library
-from sideman.models.melody.phrase import Voters, choose_pitch, finish_phrase
-from sideman.models.melody.planning import octave_shift, plan_answer
-from sideman.models.melody.player import Player
-from sideman.models.melody.playing import first_velocity, perform
-from sideman.models.melody.staff import SILENCE, Staff
+from sideman.models.melody.compose.expression import first_velocity, perform
+from sideman.models.melody.compose.phrase import Voters, choose_pitch, finish_phrase
+from sideman.models.melody.compose.planning import octave_shift, plan_answer
+from sideman.models.melody.cue import AnswerControls, CuePhrase
+from sideman.models.melody.cue_reading import WrittenCue, hear
+from sideman.models.melody.notation import staff as row
+from sideman.models.melody.notation.staff import SILENCE, Staff
 from sideman.models.melody.style import CHROMATIC_SHARE, Style
-from sideman.models.model_file import Card
-from sideman.models.performance import NOTE, Notes
+from sideman.models.music.performance import NOTE, Notes
 
-__all__ = ["Controls", "Cue", "Improviser", "warm_up"]
+__all__ = ["AnswerControls", "CuePhrase", "Improviser", "warm_up"]
 
 OnFirst = Callable[[int, int], None]  # takes a pitch and a velocity
 
 _FORGETTABLE_PHRASES = 8
-_AS_LEARNED = Controls()
+_AS_LEARNED = AnswerControls()
 
 
 class Improviser:
@@ -33,10 +33,10 @@ class Improviser:
 
     def __init__(self, style: Style | Repertoire, seed: int) -> None:
         self._rng = np.random.default_rng(seed)
-        self._player = Player.unknown()
-        self._earlier: deque[Player] = deque(maxlen=_FORGETTABLE_PHRASES)
-        self._learned: tuple[Cue, Heard] | None = None
-        self._answered: tuple[Heard, Staff] | None = None
+        self._player = Adaptation.unknown()
+        self._earlier: deque[Adaptation] = deque(maxlen=_FORGETTABLE_PHRASES)
+        self._learned: tuple[CuePhrase, WrittenCue] | None = None
+        self._answered: tuple[WrittenCue, Staff] | None = None
         self.set_style(style)
 
     @property
@@ -50,7 +50,10 @@ class Improviser:
         self._style = style.styles[0] if isinstance(style, Repertoire) else style
 
     def answer(
-        self, cue: Cue, controls: Controls = _AS_LEARNED, on_first: OnFirst | None = None
+        self,
+        cue: CuePhrase,
+        controls: AnswerControls = _AS_LEARNED,
+        on_first: OnFirst | None = None,
     ) -> Notes:
         """A single line, timed from its first beat. It is empty only if the cue is.
 
@@ -60,14 +63,14 @@ class Improviser:
             return np.empty(0, NOTE)
         return self._play(self._hear(cue), controls, SILENCE, on_first)
 
-    def vary(self, controls: Controls = _AS_LEARNED) -> Notes:
+    def vary(self, controls: AnswerControls = _AS_LEARNED) -> Notes:
         """The last answer with some of its notes changed; empty if there has been none."""
         if self._answered is None:
             return np.empty(0, NOTE)
         heard, theme = self._answered
         return self._play(heard, controls, theme, None)
 
-    def learn(self, cue: Cue) -> None:
+    def learn(self, cue: CuePhrase) -> None:
         """Remember a phrase. It can be answered before or after, and before is quicker."""
         if len(cue.notes):
             heard = self._hear(cue)
@@ -81,7 +84,7 @@ class Improviser:
 
     def forget_all(self) -> None:
         self._earlier.clear()
-        self._player, self._learned = Player.unknown(), None
+        self._player, self._learned = Adaptation.unknown(), None
 
     def as_style(self, name: str) -> Style:
         """The present style together with what has been learned of the player."""
@@ -95,7 +98,7 @@ class Improviser:
     def _memory(self) -> Staff:
         return self._player.memory if self._player.memory.size else self._style.motifs
 
-    def _hear(self, cue: Cue) -> Heard:
+    def _hear(self, cue: CuePhrase) -> WrittenCue:
         if self._learned and self._learned[0] is cue:
             heard = self._learned[1]  # else it would seem to have been played twice
         else:
@@ -105,7 +108,7 @@ class Improviser:
         return heard
 
     def _play(
-        self, heard: Heard, controls: Controls, theme: Staff, on_first: OnFirst | None
+        self, heard: WrittenCue, controls: AnswerControls, theme: Staff, on_first: OnFirst | None
     ) -> Notes:
         style, player = self._style, self._player
         plan = plan_answer(heard, controls, style.card.scores.get(CHROMATIC_SHARE, 0.0))
@@ -128,10 +131,10 @@ class Improviser:
 
 def warm_up() -> None:
     """Compile or load every kernel that an improviser will call."""
-    blank = Player.unknown()
+    blank = Adaptation.unknown()
     style = Style(Card(kind="style", name=""), blank.pitch, blank.rhythm)
     improviser = Improviser(Repertoire(Classifier.untrained([""]), (style,)), seed=0)
-    cue = Cue(np.array([(0.0, 0.5, 60, 80, 0), (0.5, 1.0, 62, 80, 0)], NOTE), None, 0.0, 0.5)
+    cue = CuePhrase(np.array([(0.0, 0.5, 60, 80, 0), (0.5, 1.0, 62, 80, 0)], NOTE), None, 0.0, 0.5)
     improviser.answer(cue)
     improviser.learn(cue)
 

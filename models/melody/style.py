@@ -6,14 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from sideman.models.keys import KEYS
-from sideman.models.melody import staff as row
-from sideman.models.melody.library import Library
-from sideman.models.melody.questions import PITCH, RHYTHM
-from sideman.models.melody.songbook import Tune
-from sideman.models.melody.staff import MEMORY_NOTES, SILENCE, TICKS_PER_BEAT, Staff
-from sideman.models.model_file import Arrays, Card, damaged, read_model, write_model
-from sideman.models.performance import NOTE
+from sideman.models.files.model_file import Arrays, Card, damaged, read_model, write_model
+from sideman.models.hypernetwork.library import Library
+from sideman.models.melody.features.candidates import PITCH, RHYTHM
+from sideman.models.melody.notation import staff as row
+from sideman.models.melody.notation.melodies import Tune
+from sideman.models.melody.notation.staff import MEMORY_NOTES, SILENCE, TICKS_PER_BEAT, Staff
+from sideman.models.music.keys import KEYS
+from sideman.models.music.performance import NOTE
 
 CHROMATIC_SHARE = "chromatic_share"  # in a card's scores: its training notes that were out of key
 _MOTIF_ROWS = {  # with their least and greatest values

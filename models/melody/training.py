@@ -7,18 +7,23 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from sideman.models.files.model_file import Card
+from sideman.models.hypernetwork.evolution import (
+    LibraryEvolution,
+    TrainingSet,
+    evolve,
+    probabilities,
+)
+from sideman.models.hypernetwork.library import Library
+from sideman.models.hypernetwork.views import Examples, Integers
 from sideman.models.melody import classifier
-from sideman.models.melody import staff as row
 from sideman.models.melody.classifier import Classifier, class_examples
-from sideman.models.melody.evolution import Course, Evolution, evolve, probabilities
-from sideman.models.melody.library import Library
-from sideman.models.melody.questions import PITCH, RHYTHM, Question
-from sideman.models.melody.scales import in_key
-from sideman.models.melody.songbook import Songbook, Tune, batches
-from sideman.models.melody.staff import SPANS, Staff
+from sideman.models.melody.compose.key_notes import in_key
+from sideman.models.melody.features.candidates import PITCH, RHYTHM, Question
+from sideman.models.melody.notation import staff as row
+from sideman.models.melody.notation.melodies import Songbook, Tune, batches
+from sideman.models.melody.notation.staff import SPANS, Staff
 from sideman.models.melody.style import CHROMATIC_SHARE, Style
-from sideman.models.melody.views import Examples, Integers
-from sideman.models.model_file import Card
 
 _STRETCH_NOTES = 16
 _KEYLESS_SHARE, _CHORDLESS_SHARE = 0.04, 0.5
@@ -27,7 +32,7 @@ _KEYLESS_SHARE, _CHORDLESS_SHARE = 0.04, 0.5
 def train_style(
     songbook: Songbook,
     card: Card,
-    evolution: Evolution,
+    evolution: LibraryEvolution,
     base: Style | None,
     step: Callable[[], None],
 ) -> Style:
@@ -46,7 +51,10 @@ def train_style(
 
 
 def train_classifier(
-    sets: Sequence[Sequence[Tune]], card: Card, evolution: Evolution, step: Callable[[], None]
+    sets: Sequence[Sequence[Tune]],
+    card: Card,
+    evolution: LibraryEvolution,
+    step: Callable[[], None],
 ) -> Classifier:
     """Each set of tunes is a class."""
     songbook = Songbook.of([tune for tunes in sets for tune in tunes])
@@ -57,7 +65,7 @@ def train_classifier(
     def examples(notes: Integers) -> Examples:
         return class_examples(staff, notes, classes[notes], len(sets))
 
-    course = Course(classifier.VIEWS, examples, songbook.works)
+    course = TrainingSet(classifier.VIEWS, examples, songbook.works)
     library = evolve(course, classifier.FOUNDERS, evolution, rng, step)
     return Classifier(replace(card, scores=_counts(songbook, library)), library)
 
@@ -66,13 +74,13 @@ def train_library(
     question: Question,
     songbook: Songbook,
     candidates: Integers,
-    evolution: Evolution,
+    evolution: LibraryEvolution,
     rng: np.random.Generator,
     base: Library | None = None,
     step: Callable[[], None] = lambda: None,
 ) -> Library:
     examples = partial(question.examples, _with_gaps(songbook.staff, rng), candidates=candidates)
-    course = Course(question.views, examples, songbook.works, base)
+    course = TrainingSet(question.views, examples, songbook.works, base)
     return evolve(course, question.founders, evolution, rng, step)
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from sideman.models.errors import SidemanError
-from sideman.models.keys import Key
+from sideman.models.music.keys import Key
 from sideman.realtime.engine.controls import Action, Controls, ControlValue, DataByte, check_name
 
 _PortName = Annotated[str, Meta(max_length=256)]
@@ -166,6 +166,6 @@ MusicalCommand = (
     | SetKey
     | SetControls
 )
-DeskCommand = PlayNote | Sustain | Learn | Unlearn
+InputCommand = PlayNote | Sustain | Learn | Unlearn
 ServerCommand = Connect | LoadPreset | SavePreset | SaveStyle | Record | Demo
-Command = MusicalCommand | DeskCommand | ServerCommand
+Command = MusicalCommand | InputCommand | ServerCommand

@@ -2,7 +2,7 @@
 
 It reads no clock. Whoever runs it says what time it is, and advances it by `wake_s`.
 
-    inputs -> switchboard -> desk -> musician -> sender
+    inputs -> switchboard -> desk -> responder -> sender
                    |           |         '-----> events
                    '-> commands '-> thru, and the take
 """
@@ -12,17 +12,17 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from sideman.models import midi
-from sideman.models.midi import Message
+from sideman.models.music import midi
+from sideman.models.music.midi import Message
 from sideman.realtime.engine import commands, events
-from sideman.realtime.engine.actions import command_for
-from sideman.realtime.engine.clock import ClockSender
 from sideman.realtime.engine.controls import Action, Controls, Wiring
-from sideman.realtime.engine.desk import Desk, is_release
-from sideman.realtime.engine.musician import Models, Musician, Opening
-from sideman.realtime.engine.schedule import Hush, Order, Reset, Send
-from sideman.realtime.engine.sinks import Entry, Sinks
-from sideman.realtime.engine.switchboard import Switchboard
+from sideman.realtime.engine.input.actions import command_for
+from sideman.realtime.engine.input.bindings import Bindings
+from sideman.realtime.engine.input.merge import Merger, is_release
+from sideman.realtime.engine.output.schedule import Hush, Order, Reset, Send
+from sideman.realtime.engine.output.sinks import Entry, Sinks
+from sideman.realtime.engine.responder import Models, Opening, Responder
+from sideman.realtime.engine.time.clock import ClockSender
 
 TICKS_PER_S = 1920  # inputs are timed to a MIDI file's ticks, so that a take holds them exactly
 REMOTE = "remote"  # the source of notes that come as commands
@@ -31,73 +31,73 @@ REMOTE = "remote"  # the source of notes that come as commands
 class Engine:
     def __init__(self, opening: Opening, wiring: Wiring, models: Models, sinks: Sinks) -> None:
         self._models, self._sinks = models, sinks
-        self._desk = Desk(wiring)
-        self._switchboard = Switchboard(wiring.bindings)
+        self._merger = Merger(wiring)
+        self._bindings = Bindings(wiring.bindings)
         self._clock = ClockSender()
         self._now_s = opening.time_s
         self._damped_channels: set[int] = set()
-        self.musician = Musician(opening, models, sinks)
+        self.responder = Responder(opening, models, sinks)
         self.styles: Sequence[str] = (opening.controls.style,)  # that a pedal steps through
         self._apply_controls(replace(opening.controls, program=0))
 
     @property
     def controls(self) -> Controls:
-        return self.musician.scene.controls
+        return self.responder.context.controls
 
     @property
     def wiring(self) -> Wiring:
-        return replace(self._desk.wiring, bindings=self._switchboard.bindings)
+        return replace(self._merger.wiring, bindings=self._bindings.bindings)
 
     @property
     def learning(self) -> Action | None:
-        return self._switchboard.learning
+        return self._bindings.learning
 
     @property
     def turn(self) -> events.Turn:
-        return "answering" if self.musician.partner.voice.is_answering else "listening"
+        return "answering" if self.responder.answer_part.voice.is_answering else "listening"
 
     @property
     def wake_s(self) -> float:
         """When `advance` next has work to do; infinite when idle."""
-        return min(self.musician.wake_s, self._own_wake_s())
+        return min(self.responder.wake_s, self._own_wake_s())
 
     def advance(self, time_s: float) -> None:
         while (wake_s := self._own_wake_s()) <= time_s:
-            self.musician.advance(wake_s)
+            self.responder.advance(wake_s)
             self._now_s = max(self._now_s, wake_s)
             if wake_s == self._clock.wake_s:
-                self._send(self._clock.plan_beat(self.musician.scene.grid()))
-            elif wake_s == self._switchboard.wake_s:
-                self._sinks.publish(events.Learned(wake_s, self._switchboard.finish_learning()))
-            elif releases := self._desk.release(self._desk.silent_source()):
+                self._send(self._clock.plan_beat(self.responder.context.grid()))
+            elif wake_s == self._bindings.wake_s:
+                self._sinks.publish(events.Learned(wake_s, self._bindings.finish_learning()))
+            elif releases := self._merger.release(self._merger.silent_source()):
                 self._settle_time(wake_s)
                 self._play(releases)
                 warning = "An input fell silent with keys down; check its cable."
                 self._sinks.publish(events.Warned(self._now_s, warning))
-        self.musician.advance(time_s)
+        self.responder.advance(time_s)
 
     def hear(self, time_s: float, message: Message, source: str = "") -> None:
         """Any whole MIDI message."""
         self._arrive(time_s)
-        is_admitted = self._desk.admits(self._now_s, message, source)
+        is_admitted = self._merger.admits(self._now_s, message, source)
         if message[0] == midi.SYSTEM_RESET:
-            self._play(self._desk.release(source))
+            self._play(self._merger.release(source))
         elif message[0] >= midi.SYSTEM:
             if is_admitted:
                 self._enter(message)
         elif is_release(message):  # always, in case a filter or binding came in while it was down
-            self._play(self._desk.clean(message, source))
-        elif (presses := self._switchboard.hear(self._now_s, message)) is not None:
+            self._play(self._merger.clean(message, source))
+        elif (presses := self._bindings.hear(self._now_s, message)) is not None:
             for press in presses:
-                is_locked = self.musician.scene.listener.reading.locked
+                is_locked = self.responder.context.listener.reading.locked
                 self.obey(self._now_s, command_for(press, self.controls, is_locked, self.styles))
         elif is_admitted:
-            self._play(self._desk.clean(self._desk.upright(message), source))
+            self._play(self._merger.clean(self._merger.upright(message), source))
 
     def perform(self, time_s: float, message: Message, source: str) -> None:
         """A channel message that comes by no cable, so that no filter or binding applies."""
         self._arrive(time_s)
-        self._play(self._desk.clean(message, source))
+        self._play(self._merger.clean(message, source))
 
     def obey(self, time_s: float, command: commands.Command) -> None:
         self._arrive(time_s)
@@ -108,10 +108,10 @@ class Engine:
                 self.perform(time_s, (midi.CONTROL_CHANGE, midi.DAMPER, 127 * down), REMOTE)
             case commands.Learn(action):
                 self._lift_pedals()
-                self._switchboard.learn(action)
+                self._bindings.learn(action)
             case commands.Unlearn(action):
-                bindings = self._switchboard.bindings
-                self._switchboard.rebind(tuple(own for own in bindings if own.action != action))
+                bindings = self._bindings.bindings
+                self._bindings.rebind(tuple(own for own in bindings if own.action != action))
             case commands.Panic():
                 self._panic()
             case _ if isinstance(command, commands.ServerCommand):
@@ -123,19 +123,19 @@ class Engine:
 
     def unplug(self, time_s: float, source: str) -> None:
         self._arrive(time_s)
-        self._play(self._desk.release(source))
+        self._play(self._merger.release(source))
 
     def rewire(self, time_s: float, wiring: Wiring) -> None:
         self._arrive(time_s)
         self._lift_pedals()
-        self._desk.wiring = wiring
-        self._switchboard.rebind(wiring.bindings)
+        self._merger.wiring = wiring
+        self._bindings.rebind(wiring.bindings)
 
     def begin_take(self, time_s: float) -> Opening:
         """Start afresh from an opening that is small enough to be kept in a file."""
         self._arrive(time_s)
-        opening = self.musician.hand_over(self._now_s)
-        self.musician = Musician(opening, self._models, self._sinks)
+        opening = self.responder.hand_over(self._now_s)
+        self.responder = Responder(opening, self._models, self._sinks)
         return opening
 
     def greet_output(self, time_s: float) -> None:
@@ -144,7 +144,7 @@ class Engine:
         self._send_program()
         if self._clock.is_running:
             self._send(self._clock.stop())
-            self._send(self._clock.start(self._now_s, self.musician.scene.grid()))
+            self._send(self._clock.start(self._now_s, self.responder.context.grid()))
 
     def _send_program(self) -> None:
         if program := self.controls.program:
@@ -152,7 +152,7 @@ class Engine:
             self._send(Send("thru", [(self._now_s, change)]))
 
     def _own_wake_s(self) -> float:
-        return min(self._clock.wake_s, self._switchboard.wake_s, self._desk.wake_s)
+        return min(self._clock.wake_s, self._bindings.wake_s, self._merger.wake_s)
 
     def _arrive(self, time_s: float) -> None:
         self.advance(math.floor(time_s * TICKS_PER_S + 1e-4) / TICKS_PER_S)
@@ -160,18 +160,18 @@ class Engine:
 
     def _settle_time(self, time_s: float) -> None:
         """Move to a whole tick, which for a late input is the first that is not yet past."""
-        past_s = max(self._now_s, self.musician.scene.now_s)
+        past_s = max(self._now_s, self.responder.context.now_s)
         tick = max(math.floor(time_s * TICKS_PER_S + 1e-4), math.floor(past_s * TICKS_PER_S))
         self._now_s = (tick + (tick / TICKS_PER_S < past_s)) / TICKS_PER_S
-        self.musician.advance(self._now_s)
+        self.responder.advance(self._now_s)
 
     def _enter(self, entry: Entry) -> None:
-        self.musician.take(self._now_s, entry)
+        self.responder.take(self._now_s, entry)
         self._sinks.note_down(self._now_s, entry)
 
     def _play(self, messages: Iterable[Message]) -> None:
         for message in messages:
-            music = self._desk.as_music(message)
+            music = self._merger.as_music(message)
             self._enter(music)  # first, so that the answer has yielded before this note sounds
             if self.controls.thru:
                 self._send(Send("thru", [(self._now_s, message)]))
@@ -191,12 +191,12 @@ class Engine:
 
     def _lift_pedals(self) -> None:
         """A pedal that is about to be bound or filtered would never be heard to rise."""
-        self._play(self._desk.lift_pedals())
+        self._play(self._merger.lift_pedals())
 
     def _panic(self) -> None:
         self._enter(commands.Panic())
         self._send(Hush("thru"))
-        self._play(self._desk.release())
+        self._play(self._merger.release())
         self._send(Reset(self.controls.channel - 1))
         self._sinks.publish(events.Panicked(self._now_s))
 
@@ -208,7 +208,7 @@ class Engine:
             self._send_program()
         should_clock = controls.send_clock and controls.pulse != "clock"  # or it could chase itself
         if should_clock and not self._clock.is_running:
-            self._send(self._clock.start(self._now_s, self.musician.scene.grid()))
+            self._send(self._clock.start(self._now_s, self.responder.context.grid()))
         elif self._clock.is_running and not should_clock:
             self._send(self._clock.stop())
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from sideman.models.keys import Mode
+from sideman.models.music.keys import Mode
 from sideman.realtime.engine.controls import Action, Binding, Controls
 
 Turn = Literal["listening", "answering"]

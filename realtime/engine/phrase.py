@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from sideman.models.performance import NOTE, Notes
+from sideman.models.music.performance import NOTE, Notes
 
 LONGEST_HOLD_S = 6.0  # after this, a key is taken to have lost its release
 _LONGEST_CHORD_S = 30.0

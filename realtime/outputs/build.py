@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sideman.realtime.config.output_settings import OscSettings, OutputSettings
 from sideman.realtime.outputs.controllers import Controllers, MidiOut
 from sideman.realtime.outputs.feed import Output
 from sideman.realtime.outputs.json_lines import JsonLines
-from sideman.realtime.outputs.settings import OscSettings, OutputSettings
 
 _STDIN_FD, _STDOUT_FD = 0, 1
 
@@ -32,12 +32,12 @@ def build_outputs(
     """
     built = Outputs()
     if settings.osc != OscSettings():
-        from sideman.realtime.outputs.osc import Osc
+        from sideman.realtime.outputs.osc.output import Osc
 
         built.outputs["OSC"] = osc = Osc(settings.osc)
         built.osc_port = osc.port
     if settings.mqtt.url or settings.mqtt.home_assistant:
-        from sideman.realtime.outputs.mqtt import Mqtt
+        from sideman.realtime.outputs.mqtt.output import Mqtt
 
         built.outputs["MQTT"] = mqtt = Mqtt(settings.mqtt)
         built.mqtt_url = mqtt.broker.url
@@ -46,12 +46,12 @@ def build_outputs(
     if json_lines:
         built.outputs["JSON"] = JsonLines(_STDOUT_FD, _STDIN_FD)
     if settings.web.enabled:
-        from sideman.realtime.web.site import Site
+        from sideman.realtime.outputs.web.site import Site
 
         built.outputs["page"] = site = Site(settings.web, takes_folder)
         built.page_url = site.url
     for name, options in settings.plugins.items():
-        from sideman.realtime.outputs.plugins import Plugin
+        from sideman.realtime.outputs.plugins.output import Plugin
 
         built.outputs[f"{name} plug-in"] = Plugin(name, options)
     return built

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from sideman.realtime.config.output_settings import ControllerSettings
 from sideman.realtime.engine.events import KeyHeard
 from sideman.realtime.outputs.feed import Feed
-from sideman.realtime.outputs.settings import ControllerSettings
 
 _CONTROL_CHANGE = 0xB0
 

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from mido.midifiles.meta import encode_variable_int
 
-from sideman.models import midi
 from sideman.models.errors import SidemanError
-from sideman.models.storage import write_whole
+from sideman.models.files.storage import write_whole
+from sideman.models.music import midi
 
 PRIVATE_META = 0x7F  # "sequencer-specific", which other programs skip
 PADDING = b"\x7d\x00"  # 7D is the manufacturer's number that is kept for non-commercial use
@@ -29,7 +29,7 @@ def meta(kind: int, content: bytes) -> bytes:
 
 
 @dataclass
-class Track:
+class GrowingTrack:
     unwritten: bytearray = field(default_factory=bytearray)
     offset: int = 0  # of its events in the file
     size: int = 0  # of the events that have been written
@@ -57,7 +57,7 @@ class Track:
 class GrowingFile:
     """Methods raise SidemanError if the disk fails, and leave the file as it last was."""
 
-    def __init__(self, path: Path, tracks: Sequence[Track], ticks_per_beat: int) -> None:
+    def __init__(self, path: Path, tracks: Sequence[GrowingTrack], ticks_per_beat: int) -> None:
         self._path, self._tracks = path, tracks
         self._header = b"MThd" + struct.pack(">IHHH", 6, 1, len(tracks), ticks_per_beat)
 

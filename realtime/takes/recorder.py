@@ -8,11 +8,11 @@ from datetime import datetime
 from pathlib import Path
 
 from sideman.models.errors import SidemanError
-from sideman.models.keys import Key
-from sideman.models.midi import Message
+from sideman.models.music.keys import Key
+from sideman.models.music.midi import Message
 from sideman.realtime.engine.engine import TICKS_PER_S
-from sideman.realtime.engine.schedule import Order
-from sideman.realtime.engine.sinks import Entry
+from sideman.realtime.engine.output.schedule import Order
+from sideman.realtime.engine.output.sinks import Entry
 from sideman.realtime.takes import take
 from sideman.realtime.takes.growing_file import GrowingFile
 from sideman.realtime.takes.transcript import Transcript

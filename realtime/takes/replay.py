@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sideman.models import midi
-from sideman.models.midi import Message
-from sideman.models.performance import NOTE, Performance
+from sideman.models.music import midi
+from sideman.models.music.midi import Message
+from sideman.models.music.performance import NOTE, Performance
 from sideman.realtime.engine.commands import SetControls
 from sideman.realtime.engine.controls import Wiring
 from sideman.realtime.engine.engine import Engine
-from sideman.realtime.engine.musician import Models, Musician, Opening
-from sideman.realtime.engine.sinks import Entry, Sinks
+from sideman.realtime.engine.output.sinks import Entry, Sinks
+from sideman.realtime.engine.responder import Models, Opening, Responder
 from sideman.realtime.takes.transcript import Transcript
 
 _LAST_ANSWER_S = 3600.0  # longer than any pause and answer together
@@ -34,7 +34,9 @@ def replay_messages(
         engine.hear(time_s, message)
     engine.obey(time_s, SetControls({"loop": False, "send_clock": False}))  # neither would end
     engine.advance(time_s + _LAST_ANSWER_S)
-    return Replayed(answers.until(time_s + _LAST_ANSWER_S), engine.musician.partner.voice.number)
+    return Replayed(
+        answers.until(time_s + _LAST_ANSWER_S), engine.responder.answer_part.voice.number
+    )
 
 
 def replay_entries(
@@ -42,11 +44,11 @@ def replay_entries(
 ) -> Replayed:
     """The answers of a take, whose entries have already passed the filters and bindings."""
     answers = _Answers(opening.time_s)
-    musician = Musician(opening, models, Sinks(answers.transcript.take))
+    responder = Responder(opening, models, Sinks(answers.transcript.take))
     for time_s, entry in entries:
-        musician.take(time_s, entry)
-    musician.advance(end_s)
-    return Replayed(answers.until(end_s), musician.partner.voice.number - opening.answers)
+        responder.take(time_s, entry)
+    responder.advance(end_s)
+    return Replayed(answers.until(end_s), responder.answer_part.voice.number - opening.answers)
 
 
 class _Answers:

@@ -12,16 +12,16 @@ from pathlib import Path
 import mido
 import msgspec
 
-from sideman.models import midi
 from sideman.models.errors import SidemanError
-from sideman.models.keys import Key
-from sideman.models.storage import read_whole
+from sideman.models.files.storage import read_whole
+from sideman.models.music import midi
+from sideman.models.music.keys import Key
 from sideman.realtime.engine.commands import MusicalCommand
 from sideman.realtime.engine.engine import TICKS_PER_S
-from sideman.realtime.engine.musician import Opening
-from sideman.realtime.engine.sinks import Entry
-from sideman.realtime.smf.track import MAX_FILE_BYTES
-from sideman.realtime.takes.growing_file import PRIVATE_META, Track, meta
+from sideman.realtime.engine.output.sinks import Entry
+from sideman.realtime.engine.responder import Opening
+from sideman.realtime.midi_file.track import MAX_FILE_BYTES
+from sideman.realtime.takes.growing_file import PRIVATE_META, GrowingTrack, meta
 
 FORMAT = 1
 TICKS_PER_BEAT = TICKS_PER_S // 2
@@ -47,8 +47,8 @@ class Take:
     end_s: float
 
 
-def new_tracks(header: Header) -> tuple[Track, Track, Track]:
-    keys, player, sideman = tracks = Track(), Track(), Track()
+def new_tracks(header: Header) -> tuple[GrowingTrack, GrowingTrack, GrowingTrack]:
+    keys, player, sideman = tracks = GrowingTrack(), GrowingTrack(), GrowingTrack()
     for track, name in zip(tracks, (b"Keys", b"Player", b"Sideman"), strict=True):
         track.add(0, meta(_TRACK_NAME, name))
     keys.add(0, meta(_TEMPO, _MICROSECONDS_PER_BEAT.to_bytes(3)))

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from sideman.models.midi import Message
-from sideman.realtime.engine.schedule import Hush, Order, Retime, Schedule, Send
+from sideman.models.music.midi import Message
+from sideman.realtime.engine.output.schedule import Hush, Order, Retime, Schedule, Send
 
 
 class Transcript:

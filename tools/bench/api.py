@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from sideman.models.midi import NOTE_OFF, NOTE_ON
-from sideman.models.performance import Performance
+from sideman.models.music.midi import NOTE_OFF, NOTE_ON
+from sideman.models.music.performance import Performance
 from sideman.realtime import api
-from sideman.realtime.demo import demo
+from sideman.realtime.server.demo import demo
 from sideman.tools.bench.process import run_timed
 from sideman.tools.bench.table import Table, timings_s
 

@@ -7,17 +7,17 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sideman.models.keys import KEYS
-from sideman.realtime.demo import demo
-from sideman.realtime.midi_file import write_performance
+from sideman.models.music.keys import KEYS
+from sideman.realtime.midi_file.files import write_performance
+from sideman.realtime.server.demo import demo
 from sideman.tools.bench import gig
 from sideman.tools.bench.key import pieces
 from sideman.tools.bench.process import SIDEMAN, run_timed
 from sideman.tools.bench.rig import Jack
 from sideman.tools.bench.table import Table
-from sideman.tools.console import progress
-from sideman.tools.corpus import LABELS_NAME
-from sideman.tools.key.labelled import one_after_another
+from sideman.tools.corpus.folders import LABELS_NAME
+from sideman.tools.corpus.labelled import one_after_another
+from sideman.tools.display.console import progress
 from sideman.trained.key_network import SHIPPED_KEY_FILE
 
 _PAPERS_SONGS = 18

@@ -18,12 +18,12 @@ import numpy as np
 import psutil
 from numpy.typing import NDArray
 
-from sideman.models.midi import CONTROL_CHANGE, NOTE_ON, Message
-from sideman.realtime.midi.log import read_log
+from sideman.models.music.midi import CONTROL_CHANGE, NOTE_ON, Message
+from sideman.realtime.ports.driver.log import read_log
 from sideman.tools.bench.rig import (
-    Broker,
     Instrument,
     Jack,
+    Mosquitto,
     Served,
     eventually,
     find_program,
@@ -82,7 +82,7 @@ class Gig:
 def gig(sockets: int = 1) -> Iterator[Gig]:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        jack, broker = stack.enter_context(Jack(PERIOD_FRAMES)), stack.enter_context(Broker())
+        jack, broker = stack.enter_context(Jack(PERIOD_FRAMES)), stack.enter_context(Mosquitto())
         piano = stack.enter_context(Instrument(jack, "Piano"))
         osc = stack.enter_context(socket.socket(type=socket.SOCK_DGRAM))
         osc.bind(("127.0.0.1", 0))

@@ -15,7 +15,7 @@ from contextlib import suppress
 
 import rtmidi
 
-from sideman.realtime.midi.priority import PORTS_PRIORITY, hurry
+from sideman.realtime.ports.driver.priority import PORTS_PRIORITY, hurry
 
 
 def main(name: str, echo_delay_s: float | None) -> None:

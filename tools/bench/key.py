@@ -9,14 +9,14 @@ from typing import get_args
 
 import numpy as np
 
-from sideman.models.key.tracker import KeyTracker
-from sideman.realtime.engine.listener import Listener
-from sideman.realtime.midi_file import write_performance
+from sideman.models.listening.key.tracker import KeyTracker
+from sideman.models.listening.listener import Listener
+from sideman.realtime.midi_file.files import write_performance
 from sideman.tools.bench.process import SIDEMAN, run_timed
 from sideman.tools.bench.table import Table, timings_s
-from sideman.tools.key.labelled import Labelled
-from sideman.tools.key.lessons import frames_of
-from sideman.tools.key.practice.pieces import Idiom, generate
+from sideman.tools.corpus.labelled import Labelled
+from sideman.tools.synthetic.pieces import Idiom, generate
+from sideman.tools.training.key.windows import frames_of
 from sideman.trained.key_network import key_network
 
 _PEERS = {

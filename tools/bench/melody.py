@@ -7,10 +7,10 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from sideman.models.keys import KEYS
-from sideman.models.melody.improviser import Controls, Cue, Improviser
-from sideman.models.performance import NOTE, Performance
-from sideman.realtime.midi_file import write_performance
+from sideman.models.melody.improviser import AnswerControls, CuePhrase, Improviser
+from sideman.models.music.keys import KEYS
+from sideman.models.music.performance import NOTE, Performance
+from sideman.realtime.midi_file.files import write_performance
 from sideman.tools.bench.process import SIDEMAN, run_timed
 from sideman.tools.bench.table import Table, timings_s
 from sideman.trained.catalogue import AUTO_STYLE, DEFAULT_STYLE, load_style
@@ -20,14 +20,14 @@ _TUNE_NOTES = 170  # as in a folk tune with its repeats
 _EVENING_PHRASES = 200
 
 
-def phrases(count: int, notes: int) -> list[Cue]:
+def phrases(count: int, notes: int) -> list[CuePhrase]:
     """Melodies in every key, improvised from two notes."""
     improviser, made = Improviser(load_style(DEFAULT_STYLE), seed=0), []
     for number in range(count):
         key = KEYS[number % len(KEYS)]
         start = [(0.0, 0.25, 60 + key.tonic, 80, 0), (0.25, 0.5, 67 + key.tonic, 80, 0)]
-        cue = Cue(np.array(start, NOTE), key, 0.0, _PERIOD_S)
-        made.append(replace(cue, notes=improviser.answer(cue, Controls(notes=notes))))
+        cue = CuePhrase(np.array(start, NOTE), key, 0.0, _PERIOD_S)
+        made.append(replace(cue, notes=improviser.answer(cue, AnswerControls(notes=notes))))
     return made
 
 
@@ -36,10 +36,10 @@ def measure(quick: bool) -> list[Table]:
 
 
 def _live(repeats: int) -> Table:
-    short, long, sixteen = phrases(repeats + 1, 16), phrases(1, 2000), Controls(notes=16)
+    short, long, sixteen = phrases(repeats + 1, 16), phrases(1, 2000), AnswerControls(notes=16)
 
     def row(
-        work: str, style: str, cues: list[Cue], learns: bool = False
+        work: str, style: str, cues: list[CuePhrase], learns: bool = False
     ) -> list[str | float | None]:
         improviser, upcoming = Improviser(load_style(style), seed=0), iter(cues)
         for cue in short[-_EVENING_PHRASES:]:

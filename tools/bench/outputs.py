@@ -15,12 +15,12 @@ import numpy as np
 from paho.mqtt import client as paho
 from paho.mqtt.enums import CallbackAPIVersion
 
-from sideman.models.keys import KEYS
+from sideman.models.music.keys import KEYS
 from sideman.realtime.outputs.addresses import LOOPBACK
-from sideman.realtime.outputs.osc_packets import write_message
+from sideman.realtime.outputs.osc.packets import write_message
 from sideman.tools.bench import gig
 from sideman.tools.bench.gig import Floats, percentiles_ms
-from sideman.tools.bench.rig import PATIENCE_S, Broker, Served, find_program, open_web_socket
+from sideman.tools.bench.rig import PATIENCE_S, Mosquitto, Served, find_program, open_web_socket
 from sideman.tools.bench.stage import time_cues
 from sideman.tools.bench.table import Table
 
@@ -40,7 +40,7 @@ def _key_changes(count: int) -> Table:
         embedded_s = usual_s = _delays_s(clients, "stdin", count)
     delays_s = {"MQTT, through the embedded broker": embedded_s["MQTT"]}
     if find_program("mosquitto"):
-        with Broker() as broker, _clients(broker.url) as clients:
+        with Mosquitto() as broker, _clients(broker.url) as clients:
             usual_s = _delays_s(clients, "stdin", count)
         delays_s["MQTT, through Mosquitto"] = usual_s["MQTT"]
     delays_s |= {name: usual_s[name] for name in ("OSC", "WebSocket")}

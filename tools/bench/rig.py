@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import IO, Any, Self, TypeVar
 from urllib.parse import urlsplit
 
-from sideman.models.midi import NOTE_OFF, NOTE_ON, Message
+from sideman.models.music.midi import NOTE_OFF, NOTE_ON, Message
 
 Found = TypeVar("Found")
 
@@ -134,7 +134,7 @@ def _claim_jack_name() -> tuple[str, IO[str]] | None:
     return None
 
 
-class Broker(Process):
+class Mosquitto(Process):
     def __init__(self) -> None:
         self.port = free_port()
         self.url = f"mqtt://127.0.0.1:{self.port}"

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 import psutil
 
-from sideman.models.midi import CONTROL_CHANGE, DAMPER, NOTE_OFF, NOTE_ON, Message
-from sideman.models.performance import Performance
-from sideman.realtime.demo import demo
+from sideman.models.music.midi import CONTROL_CHANGE, DAMPER, NOTE_OFF, NOTE_ON, Message
+from sideman.models.music.performance import Performance
 from sideman.realtime.engine.controls import Controls, Wiring
-from sideman.realtime.engine.musician import Opening
-from sideman.realtime.performer import timed_messages
-from sideman.realtime.shelf import Shelf
+from sideman.realtime.engine.responder import Opening
+from sideman.realtime.server.demo import demo
+from sideman.realtime.server.file_player import timed_messages
+from sideman.realtime.server.model_store import ModelStore
 from sideman.realtime.takes.replay import replay_messages
 from sideman.tools.bench import gig
 from sideman.tools.bench.gig import CUE_DOWN, CUE_UP, percentiles_ms
@@ -69,7 +69,7 @@ def replay_soak(hours: float) -> Table:
                 rows.append([round(time_s / 3600, 2), count, *costs, gig.memory_mb([process])])
                 cues_s, busy_s, count = [], 0.0, 0
 
-    models = Shelf("default").models("")
+    models = ModelStore("default").models("")
     answers, count = replay_messages(timed(), Opening(1, Controls()), Wiring(), models)
     longest_s = (answers.notes["release_s"] - answers.notes["onset_s"]).max()
     return Table(

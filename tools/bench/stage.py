@@ -7,7 +7,7 @@ import time
 import numpy as np
 import psutil
 
-from sideman.models.midi import NOTE_OFF, NOTE_ON, Message
+from sideman.models.music.midi import NOTE_OFF, NOTE_ON, Message
 from sideman.tools.bench import gig
 from sideman.tools.bench.gig import CUE_DOWN, CUE_UP, Floats, Gig, percentiles_ms
 from sideman.tools.bench.rig import Instrument, Jack, Served, eventually

@@ -14,16 +14,16 @@ import numpy as np
 from msgspec.structs import replace
 
 from sideman.models.jit import inlined, kernel
-from sideman.models.key.evolution import seeded_network
-from sideman.models.key.lanes import LANES, Floats, Lanes, aligned_zeros, load, store
-from sideman.models.key.network import Network
-from sideman.models.key.topology import BIAS, INPUT, Topology
-from sideman.realtime.toml_file import read_toml
+from sideman.models.rnn.evolution import seeded_network
+from sideman.models.rnn.kernels.lanes import LANES, Floats, Lanes, aligned_zeros, load, store
+from sideman.models.rnn.network import Network
+from sideman.models.rnn.topology import BIAS, INPUT, Topology
+from sideman.realtime.config.toml_file import read_toml
 from sideman.tools.bench.table import Table, timings_s
 from sideman.tools.bench.training_peers import Trainer, jax_trainer, torch_trainer
-from sideman.tools.console import progress
-from sideman.tools.gendalc.rivals import RIVALS
-from sideman.tools.gendalc.training import Batch, train
+from sideman.tools.display.console import progress
+from sideman.tools.papers.gendalc.rivals import RIVALS
+from sideman.tools.papers.gendalc.training import Batch, train
 from sideman.trained.key_network import key_network
 
 _EVOLVED_FILE = Path(__file__).with_name("training_networks.toml")

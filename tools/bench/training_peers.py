@@ -11,12 +11,12 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from sideman.models.key.forward import LOGISTIC_GAIN
-from sideman.models.key.lanes import Floats
-from sideman.models.key.learner import ADAM_DECAYS, ADAM_EPSILON
-from sideman.models.key.network import Network
-from sideman.models.key.topology import BIAS, INPUT, KINDS_WITH_MEMORY, Topology
-from sideman.tools.gendalc.training import LEARNING_RATE, MAX_GRADIENT_NORM, Batch
+from sideman.models.rnn.kernels.forward import LOGISTIC_GAIN
+from sideman.models.rnn.kernels.lanes import Floats
+from sideman.models.rnn.learner import ADAM_DECAYS, ADAM_EPSILON
+from sideman.models.rnn.network import Network
+from sideman.models.rnn.topology import BIAS, INPUT, KINDS_WITH_MEMORY, Topology
+from sideman.tools.papers.gendalc.training import LEARNING_RATE, MAX_GRADIENT_NORM, Batch
 
 Trainer: TypeAlias = Callable[[], Floats]  # returns the trained weights
 Picks: TypeAlias = NDArray[np.int64]  # a matrix as indices into the weights; -1 is a zero

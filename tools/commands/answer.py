@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from sideman.models.errors import SidemanError
-from sideman.models.melody.cue import Controls
-from sideman.tools.console import JsonFlag, print_json
-from sideman.tools.melody.options import StyleOption
+from sideman.models.melody.cue import AnswerControls
+from sideman.tools.commands.options.style import StyleOption
+from sideman.tools.display.console import JsonFlag, print_json
 from sideman.trained.catalogue import DEFAULT_STYLE, load_style
 
 
@@ -32,17 +32,17 @@ def answer(
     """Continue the phrase in a file, and write the answer alone."""
     import secrets
 
+    from sideman.models.files.storage import check_writable
     from sideman.models.melody.improviser import Improviser
-    from sideman.models.performance import Performance
-    from sideman.models.storage import check_writable
+    from sideman.models.music.performance import Performance
     from sideman.realtime.engine.reply import as_cue
-    from sideman.realtime.midi_file import read_performance, write_performance
-    from sideman.tools.compiling import announce_compiling
-    from sideman.tools.plots import check_drawable
+    from sideman.realtime.midi_file.files import read_performance, write_performance
+    from sideman.tools.display.compiling import announce_compiling
+    from sideman.tools.display.plots import check_drawable
     from sideman.trained.key_network import key_network
 
     announce_compiling()
-    controls = Controls(
+    controls = AnswerControls(
         length=length,
         notes=notes,
         adventurousness=adventurousness,
@@ -65,7 +65,7 @@ def answer(
     write_performance(output, Performance(played, part_names=("Sideman",)), cue.period_s)
     file, key, name = typer.format_filename(output), cue.key and str(cue.key), improviser.style_name
     if plot:
-        from sideman.tools.melody.pictures import draw_answers
+        from sideman.tools.display.answer_plot import draw_answers
 
         draw_answers(plot, [(f"{name}, {key or 'no key'}", cue, played)])
     if json:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sideman.tools.console import JsonFlag, complain, print_json, print_table
+from sideman.tools.display.console import JsonFlag, complain, print_json, print_table
 
 if TYPE_CHECKING:
     from sideman.tools.bench.table import Table

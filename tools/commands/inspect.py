@@ -7,12 +7,12 @@ import msgspec
 import typer
 
 from sideman.models.errors import SidemanError
-from sideman.tools.console import JsonFlag, print_json, print_table
-from sideman.tools.plots import check_drawable
+from sideman.tools.display.console import JsonFlag, print_json, print_table
+from sideman.tools.display.plots import check_drawable
 from sideman.trained.catalogue import find_style, style_names
 
 if TYPE_CHECKING:
-    from sideman.models.model_file import Card
+    from sideman.models.files.model_file import Card
 
 _SHIPPED_KEY_NAME = "key"
 
@@ -29,7 +29,7 @@ def inspect(
     json: JsonFlag = False,
 ) -> None:
     """Show a model's card, with a key network's topology or a style's strongest hyperedges."""
-    from sideman.models.model_file import read_card
+    from sideman.models.files.model_file import read_card
 
     path = _find(model)
     card = read_card(path)
@@ -61,9 +61,9 @@ def _find(model: str) -> Path:
 
 
 def _inspect_network(path: Path, card: "Card", plot: Path | None, json: bool) -> None:
-    from sideman.models.key.network import Network
-    from sideman.tools.gendalc.drawing import draw_topology, print_topology
-    from sideman.tools.gendalc.shape import shape_of
+    from sideman.models.rnn.network import Network
+    from sideman.tools.display.topology_drawing import draw_topology, print_topology
+    from sideman.tools.display.topology_shape import shape_of
 
     topology = Network.load(path).topology
     shape = shape_of(topology)
@@ -78,7 +78,7 @@ def _inspect_network(path: Path, card: "Card", plot: Path | None, json: bool) ->
 
 def _inspect_style(path: Path, card: "Card", plot: Path | None, json: bool) -> None:
     from sideman.models.melody.style import Style
-    from sideman.tools.melody.edges import StrongestEdges
+    from sideman.tools.display.edges import StrongestEdges
 
     edges = StrongestEdges.of(Style.load(path))
     if json:

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sideman.models.errors import SidemanError
-from sideman.tools.console import JsonFlag, print_json
-from sideman.tools.key.options import ModelOption
+from sideman.tools.commands.options.key import ModelOption
+from sideman.tools.display.console import JsonFlag, print_json
 
 if TYPE_CHECKING:
-    from sideman.models.key.reading import KeyTimeline
+    from sideman.models.listening.key.reading import KeyTimeline
 
 
 def key(
@@ -23,10 +23,10 @@ def key(
     json: JsonFlag = False,
 ) -> None:
     """Name each file's main key, and the keys that the live server would publish for it."""
-    from sideman.realtime.engine.listener import track_key
-    from sideman.realtime.midi_file import read_performance
-    from sideman.tools.compiling import announce_compiling
-    from sideman.tools.corpus import find_midi_files, read_each
+    from sideman.models.listening.listener import track_key
+    from sideman.realtime.midi_file.files import read_performance
+    from sideman.tools.corpus.folders import find_midi_files, read_each
+    from sideman.tools.display.compiling import announce_compiling
     from sideman.trained.key_network import key_network
 
     announce_compiling()
@@ -38,7 +38,7 @@ def key(
         performance = read_performance(path)
         timeline = track_key(performance, network)
         if plot:
-            from sideman.tools.key.plot import plot_timeline
+            from sideman.tools.display.key_plot import plot_timeline
 
             plot_timeline(plot, path.name, performance, timeline)
         return timeline

@@ -1,12 +1,12 @@
 """`sideman ports`"""
 
-from sideman.tools.commands.live_options import ApiOption
-from sideman.tools.console import JsonFlag, print_json
+from sideman.tools.commands.options.live import ApiOption
+from sideman.tools.display.console import JsonFlag, print_json
 
 
 def ports(api: ApiOption = None, as_json: JsonFlag = False) -> None:
     """List the MIDI ports, and mark those that Sideman would choose unaided."""
-    from sideman.realtime.midi import names, systems
+    from sideman.realtime.ports import names, systems
 
     found = systems.list_ports(api or "")
     sources, destinations = found.available_inputs, found.available_outputs

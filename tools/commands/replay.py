@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sideman.tools.commands.live_options import (
+from sideman.tools.commands.options.live import (
     ConfigOption,
     KeyModelOption,
     PresetOption,
@@ -13,7 +13,7 @@ from sideman.tools.commands.live_options import (
     StyleOption,
     settings_from,
 )
-from sideman.tools.console import JsonFlag, print_json
+from sideman.tools.display.console import JsonFlag, print_json
 
 
 def replay(
@@ -31,10 +31,10 @@ def replay(
     A take brings its own seed and controls, and so gives the answers that were heard.
     """
     from sideman.models.errors import SidemanError
-    from sideman.models.storage import check_writable
-    from sideman.realtime.midi_file import write_performance
+    from sideman.models.files.storage import check_writable
+    from sideman.realtime.midi_file.files import write_performance
     from sideman.realtime.takes.take import read_take
-    from sideman.tools.compiling import announce_compiling
+    from sideman.tools.display.compiling import announce_compiling
     from sideman.tools.replaying import replay_file, replay_take, settings_of
 
     announce_compiling()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sideman.tools.commands.live_options import (
+from sideman.tools.commands.options.live import (
     ApiOption,
     ConfigOption,
     KeyModelOption,
@@ -14,10 +14,10 @@ from sideman.tools.commands.live_options import (
     StyleOption,
     settings_from,
 )
-from sideman.tools.console import JsonFlag
+from sideman.tools.display.console import JsonFlag
 
 if TYPE_CHECKING:
-    from sideman.models.performance import Performance
+    from sideman.models.music.performance import Performance
 
 DEMO = "demo"
 
@@ -54,7 +54,7 @@ def serve(
     as_json: JsonFlag = False,
 ) -> None:
     """Name the key and answer, live."""
-    from sideman.realtime.settings import MidiSettings
+    from sideman.realtime.config.settings import MidiSettings
 
     settings = settings_from(
         config,
@@ -83,9 +83,9 @@ def serve(
 
 def _performance(name: str) -> "Performance":
     if name == DEMO:
-        from sideman.realtime.demo import demo
+        from sideman.realtime.server.demo import demo
 
         return demo()
-    from sideman.realtime.midi_file import read_performance
+    from sideman.realtime.midi_file.files import read_performance
 
     return read_performance(Path(name))

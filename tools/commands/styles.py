@@ -1,12 +1,12 @@
 """`sideman styles`."""
 
-from sideman.tools.console import JsonFlag, print_json
+from sideman.tools.display.console import JsonFlag, print_json
 from sideman.trained.catalogue import AUTO_STYLE, find_style, style_names
 
 
 def styles(json: JsonFlag = False) -> None:
     """List the styles that answers can be played in."""
-    from sideman.models.model_file import read_card
+    from sideman.models.files.model_file import read_card
 
     cards = [read_card(find_style(name)) for name in style_names()]
     if json:

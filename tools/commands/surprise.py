@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from sideman.tools.console import JsonFlag, print_json
-from sideman.tools.melody.options import StyleOption
+from sideman.tools.commands.options.style import StyleOption
+from sideman.tools.display.console import JsonFlag, print_json
 from sideman.trained.catalogue import DEFAULT_STYLE, find_style
 
 _SHOWN = 5
@@ -19,10 +19,10 @@ def surprise(
 ) -> None:
     """Say how unexpected each melody note's pitch was to a style, in bits."""
     from sideman.models.melody.style import Style
-    from sideman.tools.compiling import announce_compiling
-    from sideman.tools.corpus import find_midi_files, read_each
-    from sideman.tools.melody.prediction import surprises
-    from sideman.tools.melody.tunes import hear_tune
+    from sideman.tools.corpus.folders import find_midi_files, read_each
+    from sideman.tools.corpus.tunes import hear_tune
+    from sideman.tools.display.compiling import announce_compiling
+    from sideman.tools.evaluation.style.prediction import surprises
 
     announce_compiling()
     library = Style.load(find_style(style)).pitch

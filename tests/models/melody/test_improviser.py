@@ -6,12 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sideman.models.errors import SidemanError
-from sideman.models.keys import KEYS, Key
-from sideman.models.melody.improviser import Controls, Cue, Improviser
-from sideman.models.melody.scales import in_key
+from sideman.models.melody.compose.key_notes import in_key
+from sideman.models.melody.improviser import AnswerControls, CuePhrase, Improviser
 from sideman.models.melody.style import Style
-from sideman.models.performance import NOTE
-from sideman.tools.melody.likeness import loops
+from sideman.models.music.keys import KEYS, Key
+from sideman.models.music.performance import NOTE
+from sideman.tools.evaluation.style.likeness import loops
 from sideman.trained.catalogue import style_names
 from tests.melodies import PHRASE, cue, improviser
 from tests.music import play, together
@@ -22,7 +22,7 @@ MOTIF_STEPS = bytes([60, 69, 62, 71])
 
 def answers(asked=None, count=60, player=None, **controls):
     player = player or improviser()
-    return [player.answer(asked or cue(), Controls(**controls)) for _ in range(count)]
+    return [player.answer(asked or cue(), AnswerControls(**controls)) for _ in range(count)]
 
 
 def pitches(played):
@@ -144,7 +144,7 @@ def test_a_set_range_is_kept_wherever_the_cue_was(bounds):
 @pytest.mark.parametrize("bad", [{"density": np.nan}, {"notes": 0}, {"lowest": 70, "highest": 60}])
 def test_impossible_controls_are_refused_by_name(bad):
     with pytest.raises(SidemanError, match=next(iter(bad))):
-        Controls(**bad)
+        AnswerControls(**bad)
 
 
 def test_the_left_hand_does_not_drag_the_answer_down():
@@ -205,7 +205,7 @@ dial = st.floats(0, 1)
     st.floats(0.15, 2),
     st.lists(st.integers(0, 127), max_size=3),
     st.builds(
-        Controls,
+        AnswerControls,
         beats=st.none() | st.floats(0, 16),
         adventurousness=dial,
         quoting=dial,
@@ -216,7 +216,7 @@ def test_any_cue_gets_a_playable_answer(phrases, key, period_s, chord, controls)
     player = improviser("auto")
     for phrase in phrases:
         played = [(onset, onset + held, *rest, 0) for onset, held, *rest in sorted(phrase)]
-        asked = Cue(np.array(played, NOTE), key, 0.3, period_s, tuple(chord))
+        asked = CuePhrase(np.array(played, NOTE), key, 0.3, period_s, tuple(chord))
         for notes in (player.answer(asked, controls), player.vary(controls)):
             assert notes["onset_s"][0] == 0
             assert (notes["onset_s"] < notes["release_s"]).all()

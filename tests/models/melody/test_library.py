@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 from sideman.models.errors import SidemanError
-from sideman.models.melody import staff as row
+from sideman.models.files.model_file import Card, read_card, read_model, write_model
+from sideman.models.hypernetwork.evolution import LibraryEvolution, TrainingSet, evolve
+from sideman.models.hypernetwork.views import Examples, Views
 from sideman.models.melody.classifier import Classifier
-from sideman.models.melody.evolution import Course, Evolution, evolve
-from sideman.models.melody.questions import PITCH, RHYTHM
-from sideman.models.melody.songbook import Songbook
+from sideman.models.melody.features.candidates import PITCH, RHYTHM
+from sideman.models.melody.notation import staff as row
+from sideman.models.melody.notation.melodies import Songbook
 from sideman.models.melody.style import Style
 from sideman.models.melody.training import predict_pitches, train_classifier, train_library
-from sideman.models.melody.views import Examples, Views
-from sideman.models.model_file import Card, read_card, read_model, write_model
 from sideman.trained.catalogue import CLASSIFIER_FILE, find_style, style_names
 from tests.melodies import PHRASE, as_tune, improviser, shipped, wandering
 from tests.melodies import cue as cue_of
@@ -26,7 +26,9 @@ def songbook(count):
 
 
 def trained(book, **settings):
-    return train_library(PITCH, book, book.pitches, Evolution(**settings), np.random.default_rng(0))
+    return train_library(
+        PITCH, book, book.pitches, LibraryEvolution(**settings), np.random.default_rng(0)
+    )
 
 
 @pytest.mark.parametrize("question", [PITCH, RHYTHM])
@@ -84,11 +86,11 @@ def test_evolution_finds_a_shape_that_no_founder_has():
     contexts = rng.integers(2, size=(16_000, 4), dtype=np.uint8)
     options = np.tile(np.arange(2, dtype=np.uint8), (16_000, 1, 1))
     truths = (contexts[:, 0] ^ contexts[:, 2]).astype(np.int64)
-    course = Course(
+    course = TrainingSet(
         views, lambda at: Examples(contexts[at], options[at], truths[at]), np.arange(16_000)
     )
     founders = {(name, "x"): 0.05 for name in "abcd"}
-    library = evolve(course, founders, Evolution(generations=2), rng, lambda: None)
+    library = evolve(course, founders, LibraryEvolution(generations=2), rng, lambda: None)
     assert any({"a", "c"} <= set(shape) for shape in library.shapes)
     assert (library.scores(course.examples(np.arange(100))).argmax(axis=1) == truths[:100]).all()
 
@@ -97,7 +99,7 @@ def test_the_classifier_tells_apart_sets_with_the_same_histogram():
     rising, falling = "C4 D4 E4 F4 G4 ", "G4 F4 E4 D4 C4 "
     sets = [[as_tune(play(text * 8).notes)] for text in (rising, falling)]
     card = Card(kind="classifier", name="", corpora=["rising", "falling"])
-    classifier = train_classifier(sets, card, Evolution(), lambda: None)
+    classifier = train_classifier(sets, card, LibraryEvolution(), lambda: None)
     named = [classifier.classify(as_tune(play(text).notes).staff()) for text in (rising, falling)]
     assert named == [0, 1]
 

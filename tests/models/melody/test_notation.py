@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from sideman.models.melody import staff as row
-from sideman.models.melody.hearing import hear
-from sideman.models.melody.line import melody_line, melody_mask
-from sideman.models.melody.staff import SILENCE
-from sideman.models.performance import Performance
+from sideman.models.listening.hands import melody_line, melody_mask
+from sideman.models.melody.cue_reading import hear
+from sideman.models.melody.notation import staff as row
+from sideman.models.melody.notation.staff import SILENCE
+from sideman.models.music.performance import Performance
 from tests.melodies import PHRASE, cue
 from tests.music import play, together
 

@@ -53,7 +53,7 @@ def test_a_reversed_cue_pedal_cues_when_pressed():
         ("panic", lambda r: r.told(Panicked)),
         ("key_lock", lambda r: r.told(KeyHeard)[-1].locked),
         ("new_song", lambda r: r.key is None),
-        ("forget", lambda r: not r.engine.musician.scene.phrase),
+        ("forget", lambda r: not r.engine.responder.context.phrase),
         ("record", lambda r: r.requests == [commands.Record()]),
         ("style", lambda r: r.engine.controls.style == "auto"),
         ("length", lambda r: r.engine.controls.length_beats),

@@ -2,9 +2,9 @@
 
 import pytest
 
+from sideman.models.listening.listener import track_key
 from sideman.realtime.engine import commands
 from sideman.realtime.engine.events import KeyHeard, NotePlayed, Sustained
-from sideman.realtime.engine.listener import track_key
 from sideman.tools.bench.rig import hung_notes
 from tests.music import damper, play, together, tune
 from tests.rehearsal import PHRASE, START_S, Rehearsal, messages_of, models, start_s
@@ -43,13 +43,13 @@ def test_every_form_of_release_is_the_same(plain, release):
 def test_a_held_damper_does_not_stop_a_pause_from_being_a_cue():
     rehearsal = Rehearsal().send("B0 40 7F").play("C4+E4+G4", beat_s=0.08, legato=1).wait(2)
     assert len(rehearsal.answers) == 1
-    assert rehearsal.engine.musician.scene.listener.sounding_pitches() == [60, 64, 67]
+    assert rehearsal.engine.responder.context.listener.sounding_pitches() == [60, 64, 67]
 
 
 def test_a_held_key_outlasts_the_damper():
     rehearsal = Rehearsal().send("B0 40 7F").play("G3 C4").send("90 40 50").wait(0.2)
     rehearsal.send("B0 40 00").wait(3)
-    assert rehearsal.engine.musician.scene.listener.sounding_pitches() == [64]
+    assert rehearsal.engine.responder.context.listener.sounding_pitches() == [64]
     assert not rehearsal.answers
     assert rehearsal.send("80 40 00").wait(2).answers
 

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from sideman.realtime.engine import commands
 from sideman.realtime.engine.controls import Action
 from sideman.realtime.engine.events import Answered, AnswerEnded
-from sideman.realtime.engine.musician import Musician
-from sideman.realtime.engine.schedule import Send
-from sideman.realtime.engine.sinks import Sinks
+from sideman.realtime.engine.output.schedule import Send
+from sideman.realtime.engine.output.sinks import Sinks
+from sideman.realtime.engine.responder import Responder
 from sideman.tools.bench.rig import hung_notes
 from tests.rehearsal import Rehearsal, models
 
@@ -119,10 +119,10 @@ def test_answers_follow_from_the_entries_alone_and_later_ones_change_nothing_ear
     entries = live.entries[:cut]
     until_s = live.entries[cut][0] - 1e-6 if cut < len(live.entries) else live.now_s
     replayed = []
-    musician = Musician(live.opening, models(), Sinks(publish=replayed.append))
+    responder = Responder(live.opening, models(), Sinks(publish=replayed.append))
     for entry in entries:
-        musician.take(*entry)
-    musician.advance(until_s)
+        responder.take(*entry)
+    responder.advance(until_s)
 
     def answers(events):
         return [told for told in events if isinstance(told, Answered) and told.time_s <= until_s]

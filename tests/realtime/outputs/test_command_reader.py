@@ -21,7 +21,7 @@ from sideman.realtime.engine.commands import (
 )
 from sideman.realtime.engine.controls import Controls
 from sideman.realtime.outputs.command_reader import MAX_MESSAGE_BYTES, read_json, read_text
-from sideman.realtime.outputs.osc_packets import read_message, split_packet
+from sideman.realtime.outputs.osc.packets import read_message, split_packet
 
 KINDS = get_args(Command)
 BUNDLE = b"#bundle\0" + bytes(8)

@@ -8,12 +8,12 @@ from typing import get_args
 import msgspec
 import pytest
 
+from sideman.realtime.config.settings import Settings
+from sideman.realtime.config.toml_file import convert_table
 from sideman.realtime.engine.commands import Command
 from sideman.realtime.engine.events import Event
 from sideman.realtime.outputs.command_reader import read_json
-from sideman.realtime.outputs.osc_messages import OWN_ADDRESSES
-from sideman.realtime.settings import Settings
-from sideman.realtime.toml_file import convert_table
+from sideman.realtime.outputs.osc.messages import OWN_ADDRESSES
 
 DOCS = Path(__file__).parents[3] / "docs"
 EVENTS, COMMANDS = (DOCS / "events.md").read_text(encoding="utf-8").split("## Commands")

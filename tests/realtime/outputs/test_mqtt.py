@@ -10,13 +10,13 @@ import amqtt.broker
 import pytest
 
 from sideman.models.errors import SidemanError
+from sideman.realtime.config.output_settings import MqttSettings
 from sideman.realtime.engine.commands import Cue, LockKey, SetControls, Stop
 from sideman.realtime.engine.controls import Controls
 from sideman.realtime.engine.events import Cued, Notice, Ready, Status
-from sideman.realtime.outputs import mqtt
 from sideman.realtime.outputs.command_reader import read_text
-from sideman.realtime.outputs.settings import MqttSettings
-from sideman.tools.bench.rig import Broker, eventually, find_program
+from sideman.realtime.outputs.mqtt import output as mqtt
+from sideman.tools.bench.rig import Mosquitto, eventually, find_program
 from tests.conftest import require
 from tests.publishing import Subscriber, built, heard, publishing
 
@@ -95,7 +95,7 @@ def test_a_broker_that_is_absent_and_then_restarted_gets_the_latest_state(
 
 def test_a_refused_subscription_is_told_and_a_first_connection_is_no_news(station, monkeypatch):
     monkeypatch.setattr(mqtt, "STEADY_S", 0)
-    monkeypatch.setattr(amqtt.broker.Broker, "add_subscription", AsyncMock(return_value=0x80))
+    monkeypatch.setattr(amqtt.broker.Mosquitto, "add_subscription", AsyncMock(return_value=0x80))
     started = station(url="embedded:0")
     assert started.warning("refused a subscription")
     assert started.notices == []
@@ -140,7 +140,7 @@ def test_it_works_where_the_usual_loop_has_no_add_reader(broker, station, runnin
     assert online(running, broker.port).wait_for("sideman/key", key="A major")
 
 
-class GuardedBroker(Broker):
+class GuardedBroker(Mosquitto):
     """With TLS and a password."""
 
     def __init__(self, folder):

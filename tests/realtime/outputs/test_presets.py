@@ -8,10 +8,10 @@ import msgspec
 import pytest
 
 from sideman.models.errors import SidemanError
+from sideman.realtime.config.presets import read_settings
+from sideman.realtime.config.settings import MidiSettings, Settings
+from sideman.realtime.config.toml_file import read_toml
 from sideman.realtime.engine.controls import Binding, Wiring
-from sideman.realtime.presets import read_settings
-from sideman.realtime.settings import MidiSettings, Settings
-from sideman.realtime.toml_file import read_toml
 from tests.publishing import OscReceiver, built, heard, publishing
 
 KEY_EVENTS = [heard("F# minor"), heard("F# minor", changed=False), heard("Bb major")]

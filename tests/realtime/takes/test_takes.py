@@ -8,7 +8,7 @@ import pytest
 
 from sideman.models.errors import SidemanError
 from sideman.realtime.engine import commands
-from sideman.realtime.midi_file import read_performance
+from sideman.realtime.midi_file.files import read_performance
 from sideman.realtime.takes.growing_file import GrowingFile, Track
 from sideman.realtime.takes.take import read_take
 from sideman.tools.bench.rig import eventually

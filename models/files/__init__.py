@@ -1,0 +1,1 @@
+"""Reading and writing whole files, and the format of a model file."""

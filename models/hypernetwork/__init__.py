@@ -1,0 +1,1 @@
+"""Libraries of weighted hyperedges, and their evolution. Nothing here knows of music."""

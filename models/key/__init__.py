@@ -1,1 +1,0 @@
-"""The key network: its genome, topology, kernels and tracker."""

@@ -1,0 +1,1 @@
+"""Hearing what is played: held notes, hands, time, chords and key."""

@@ -1,0 +1,1 @@
+"""The key tracker: frames, the network on twelve rotations, and which key to name."""

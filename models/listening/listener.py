@@ -1,0 +1,100 @@
+"""The engine's ear: MIDI in, pulse and key out. Live playing and whole files take the same path."""
+
+import math
+
+import numpy as np
+
+from sideman.models.listening.key.framing import Framer
+from sideman.models.listening.key.reading import NO_KEY, KeyReading, KeyTimeline
+from sideman.models.listening.key.tracker import KeyTracker
+from sideman.models.listening.time.pulse import Pulse
+from sideman.models.music.keys import KEYS, Key
+from sideman.models.music.performance import MESSAGE, Messages, Performance
+from sideman.models.rnn.network import Network
+
+_NO_MESSAGES = np.empty(0, MESSAGE)
+_EVEN_ODDS = np.full(len(KEYS), 1 / len(KEYS))
+
+
+class Listener:
+    """Every method that takes a time returns the readings worth publishing by then, in order."""
+
+    def __init__(self, network: Network) -> None:
+        self._framer = Framer()
+        self._tracker = KeyTracker(network)
+        self._message = np.zeros(1, MESSAGE)
+        self._heard = KeyReading(0.0, None, 0.0, _EVEN_ODDS)
+        self._locked: Key | None = None
+
+    @property
+    def reading(self) -> KeyReading:
+        if self._locked:
+            return _certain(self._heard.time_s, self._locked, locked=True)
+        return self._heard
+
+    @property
+    def pulse(self) -> Pulse:
+        return self._framer.pulse
+
+    @property
+    def wake_s(self) -> float:
+        """When `advance` next has work to do; infinite in silence."""
+        return self._framer.wake_s
+
+    def sounding_pitches(self) -> list[int]:
+        return self._framer.sounding_pitches()
+
+    def hear(self, time_s: float, status: int, data1: int, data2: int) -> list[KeyReading]:
+        self._message[0] = time_s, status, data1, data2
+        return self.hear_all(self._message, time_s)
+
+    def advance(self, time_s: float) -> list[KeyReading]:
+        return self.hear_all(_NO_MESSAGES, time_s) if time_s >= self.wake_s else []
+
+    def hear_all(self, messages: Messages, until_s: float = math.inf) -> list[KeyReading]:
+        readings = []
+        for frames in self._framer.hear(messages, float(until_s)):
+            keys, probabilities, is_news = self._tracker.hear(frames)
+            news = frames["end_s"][is_news].tolist(), keys[is_news].tolist(), probabilities[is_news]
+            for time_s, index, odds in zip(*news, strict=True):
+                key, confidence = (
+                    (None, 0.0) if index == NO_KEY else (KEYS[index], odds.item(index))
+                )
+                self._heard = KeyReading(time_s, key, confidence, odds)
+                readings.append(self._heard)
+        return [] if self._locked else readings
+
+    def lock(self, key: Key | None = None) -> None:
+        """Name `key`, or the present key if there is one, whatever is played."""
+        self._locked = key or self.reading.key
+
+    def unlock(self) -> None:
+        self._locked = None
+
+    def set_key(self, key: Key) -> None:
+        """Name `key` until the music clearly leaves it or, if locked, until unlocked."""
+        self._tracker.restart(key)
+        self._heard = _certain(self._heard.time_s, key, locked=False)
+        self._locked = self._locked and key
+
+    def new_song(self) -> None:
+        """Forget the key and the pulse, and undo a lock."""
+        self._framer.new_song()
+        self._tracker.restart()
+        self._heard, self._locked = KeyReading(self._heard.time_s, None, 0.0, _EVEN_ODDS), None
+
+    def keep_song(self, until_s: float) -> None:
+        """Count silence only from `until_s`: a player who waits for an answer has not stopped."""
+        self._framer.keep_song(until_s)
+
+
+def _certain(time_s: float, key: Key, locked: bool) -> KeyReading:
+    return KeyReading(time_s, key, 1.0, np.eye(len(KEYS))[key.index], locked)
+
+
+def track_key(performance: Performance, network: Network) -> KeyTimeline:
+    """What a live listener would publish for a whole performance."""
+    readings = Listener(network).hear_all(performance.messages())
+    # The last reading may come just after the last release; it should still count for something.
+    last_s = readings[-1].time_s if readings else 0.0
+    return KeyTimeline(readings, max(performance.end_s, last_s) + 1.0)

@@ -1,0 +1,1 @@
+"""The time tracker: tempo, beat and bar, from notes and pedals alone."""

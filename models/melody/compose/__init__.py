@@ -1,0 +1,1 @@
+"""Planning an answer, choosing its notes and playing them."""

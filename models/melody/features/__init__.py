@@ -1,0 +1,1 @@
+"""The views by which the next pitch and note value are chosen."""

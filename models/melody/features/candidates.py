@@ -1,0 +1,109 @@
+"""The two questions asked of each note: its pitch, and then its span.
+
+A question's founders are the shapes that evolution starts from, each after the rate at which its
+edges learn. The pitch founders were evolved too, on small sets cut from the training folders.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from sideman.models.hypernetwork.library import ordered
+from sideman.models.hypernetwork.views import Examples, Integers, Shape, Values, Views
+from sideman.models.melody.features import pitch_views, rhythm_views
+from sideman.models.melody.features.pitch_features import see_pitches
+from sideman.models.melody.notation import staff as row
+from sideman.models.melody.notation.staff import Staff
+
+Genome: TypeAlias = dict[Shape, float]  # shapes, with their learning rates
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    name: str
+    views: Views
+    answer_row: int  # of the staff
+    see: Callable[[Staff, Integers, Integers, Values, Values], None]
+    founders: Genome
+    player_genome: Genome  # what is learned live: few shapes, which hold motifs
+
+    def examples(self, staff: Staff, notes: Integers, candidates: Integers) -> Examples:
+        """These columns of the staff, each as a choice between the sorted `candidates`."""
+        contexts, options = self.views.blank(len(notes), len(candidates))
+        self.see(staff, notes, candidates, contexts, options)
+        return Examples(
+            contexts, options, np.searchsorted(candidates, staff[self.answer_row, notes])
+        )
+
+
+def read_genome(views: Views, text: str) -> Genome:
+    """Each line is a rate, and then the shapes that learn at it, with commas between them."""
+    genome: Genome = {}
+    for line in text.strip().splitlines():
+        rate, shapes = line.split(maxsplit=1)
+        genome |= {ordered(views, shape.split()): float(rate) for shape in shapes.split(",")}
+    return genome
+
+
+_PITCH_FOUNDERS = """
+0.09 agreement, beyond, contour, diatonic, echo, from-echo, height, interval, lately, parallel
+0.09 parallel-step, preceded, sequence, solfa, step, step-used, heard pitch-run, mode diatonic
+0.09 opening pitch-run, opening step-run, sequential sequence
+0.08 contour followed, solfa-1 interval
+0.07 from-2, length-1 step-run
+0.06 chord, compass beyond, familiar echo, from-echo opening, interval-1 opening
+0.05 class-used neighbours, since-long pitch-run, step-3 opening
+0.04 degree, from-first, height-1 step, length-1 sequence, length-1 step
+0.04 heard since-long from-echo pitch-run, solfa-1 solfa-2 solfa-3 solfa
+0.03 neighbours, used, chord contour, chord solfa, heard sequence, interval parallel-step
+0.03 length-1 chord, metre step, from-first sequence step, sequential opening step-run
+0.03 step-1 step-2 step, contour-1 contour-2 contour-3 contour, step-1 step-2 step-3 step
+0.02 degree-1 degree, density contour, echo pitch-run, followed neighbours, heard diatonic
+0.02 metre lately, since-long contour, contour-1 contour from-2, interval-1 interval step-run
+0.02 interval-1 pitch-run step, length-1 contour from-2, lengthening metre interval
+0.02 sequential interval sequence, solfa-1 solfa-2 solfa, step-1 from-first step
+0.02 contour-1 contour-2 lengthening contour, contour-1 length-1 lengthening contour
+0.02 contour-1 lengthening sequential contour, lengthening interval neighbours preceded
+0.02 lengthening step-1 neighbours step, mode solfa-2 solfa-4 solfa, solfa-1 step-1 step-2 step
+0.01 from-centre, contour-1 lengthening interval, heard from-echo pitch-run
+0.01 lengthening interval neighbours
+"""
+_PLAYERS_PITCHES = """
+0.04 solfa, step
+0.12 solfa-1 interval, step-1 step
+0.24 solfa-1 solfa-2 solfa, step-1 step-2 step
+0.36 solfa-1 solfa-2 solfa-3 solfa
+"""
+_RHYTHM_FOUNDERS = """
+0.09 span, landing, used, echo, motif, run, place span
+0.05 span-1 span, density span, triplets landing, groove landing, familiar motif, span used
+0.05 place span-1 span, span-1 span-2 span, since-long span, degree span, step span, chord span
+0.03 place span-1 span-2 span, span-1 span-2 span-3 span, span-2 span-4 span, span-1 run
+0.03 place density span, place since-long span, place step span, step step-1 span, echo motif
+"""
+_PLAYERS_RHYTHMS = """
+0.04 span
+0.08 place span
+0.16 place span-1 span, span-1 span-2 span
+"""
+
+
+def _question(
+    name: str, views: Views, answer_row: int, see: Callable[..., None], *genomes: str
+) -> Question:
+    return Question(name, views, answer_row, see, *(read_genome(views, text) for text in genomes))
+
+
+PITCH = _question(
+    "pitch", pitch_views.VIEWS, row.PITCH, see_pitches, _PITCH_FOUNDERS, _PLAYERS_PITCHES
+)
+RHYTHM = _question(
+    "rhythm",
+    rhythm_views.VIEWS,
+    row.SPAN,
+    rhythm_views.see_rhythms,
+    _RHYTHM_FOUNDERS,
+    _PLAYERS_RHYTHMS,
+)

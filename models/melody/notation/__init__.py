@@ -1,0 +1,1 @@
+"""Melodies written on a staff, as the kernels read them."""

@@ -1,0 +1,1 @@
+"""Messages, performances, keys, scales, chords and timelines, as plain values."""

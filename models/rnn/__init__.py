@@ -1,0 +1,1 @@
+"""Recurrent networks with evolved topologies (GENDALC). Nothing here knows of music."""

@@ -1,0 +1,1 @@
+"""The compiled loops that run and differentiate a network."""

@@ -1,0 +1,53 @@
+"""The server's settings. `configs/default.toml` explains each one."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import platformdirs
+from msgspec import Meta, field
+
+from sideman.realtime.config.output_settings import (
+    ControllerSettings,
+    MqttSettings,
+    OscSettings,
+    PluginSettings,
+    WebSettings,
+)
+from sideman.realtime.engine.controls import Controls, Section, Wiring
+
+
+def home_folder() -> Path:
+    """Where the player's own config, presets and takes are kept."""
+    return Path(os.environ.get("SIDEMAN_HOME") or platformdirs.user_data_path("sideman", False))
+
+
+class MidiSettings(Section, frozen=True):
+    api: str = ""  # empty takes the first that works; "none" opens no ports
+    inputs: tuple[str, ...] = ()  # empty takes every keyboard
+    output: str = ""  # empty takes a synth, or the keyboard itself
+    virtual: bool = True
+    log: str = ""  # a file for every message in and out
+
+
+class RecordingSettings(Section, frozen=True):
+    enabled: bool = False  # from the start
+    folder: str = ""
+
+    @property
+    def path(self) -> Path:
+        return Path(self.folder).expanduser() if self.folder else home_folder() / "takes"
+
+
+class Settings(Section, frozen=True):
+    seed: Annotated[int, Meta(ge=0, le=2**53)] | None = None  # None: a new one each time
+    key_model: str = ""  # empty: the shipped one
+    controls: Controls = Controls()
+    midi: MidiSettings = MidiSettings()
+    input: Wiring = Wiring()
+    recording: RecordingSettings = RecordingSettings()
+    mqtt: MqttSettings = MqttSettings()
+    osc: OscSettings = OscSettings()
+    controllers: ControllerSettings = ControllerSettings()
+    web: WebSettings = WebSettings()
+    plugins: PluginSettings = field(default_factory=dict)

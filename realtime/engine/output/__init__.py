@@ -1,0 +1,1 @@
+"""From beats to timed messages, and where the engine's results go."""

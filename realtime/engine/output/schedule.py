@@ -1,0 +1,140 @@
+"""The engine's orders to the sender, and the book-keeping that ends every note begun.
+
+One `Schedule` sits behind the real port, and another behind a take or a replay.
+"""
+
+import heapq
+import itertools
+import math
+from typing import Literal
+
+from msgspec import Struct
+
+from sideman.models.music import midi
+from sideman.models.music.midi import Message
+
+Part = Literal["answer", "thru", "clock"]
+PARTS: tuple[Part, ...] = ("answer", "thru", "clock")
+
+_STALE_S = 0.25  # after a stall, skipping what was missed beats playing it all at once
+_BEND_AT_REST = (0, 64)
+
+
+class Send(Struct, frozen=True, tag=True, array_like=True):
+    part: Part
+    messages: list[tuple[float, Message]]  # each with its time
+
+
+class Hush(Struct, frozen=True, tag=True, array_like=True):
+    """Drop what a part has still to send, and end whatever it began."""
+
+    part: Part
+
+
+class Retime(Struct, frozen=True, tag=True, array_like=True):
+    """Move the rest of the answer from each time `t` to `stretch * t + shift_s`."""
+
+    stretch: float
+    shift_s: float
+
+
+class Reset(Struct, frozen=True, tag=True, array_like=True):
+    """Tell the synth to fall silent, on this channel and on every other that was used."""
+
+    channel: int
+
+
+Order = Send | Hush | Retime | Reset
+
+
+class Schedule:
+    def __init__(self) -> None:
+        self._queue: list[tuple[float, int, Part, Message]] = []
+        self._arrivals = itertools.count()
+        self._endings: dict[Message, Part] = {}  # the messages that are owed, and by whom
+        self._channels: set[int] = set()
+
+    @property
+    def next_s(self) -> float:
+        return self._queue[0][0] if self._queue else math.inf
+
+    def take(self, order: Order) -> list[Message]:
+        """Accept an order, and return what must go out at once."""
+        match order:
+            case Send(part, messages):
+                for time_s, message in messages:
+                    heapq.heappush(self._queue, (time_s, next(self._arrivals), part, message))
+            case Hush(part):
+                self._queue = sorted(entry for entry in self._queue if entry[2] != part)
+                return self.end_sounding(part)
+            case Retime(stretch, shift_s):
+                self._queue = sorted(
+                    (
+                        stretch * time_s + shift_s if part == "answer" else time_s,
+                        arrival,
+                        part,
+                        sent,
+                    )
+                    for time_s, arrival, part, sent in self._queue
+                )
+            case Reset(channel):
+                self._channels.add(channel)
+                return self._resets()
+        return []
+
+    def due(self, now_s: float) -> list[Message]:
+        sent: list[Message] = []
+        while self.next_s <= now_s:
+            time_s, _, part, message = heapq.heappop(self._queue)
+            if not (message[0] & 0xF0 == midi.NOTE_ON and now_s - time_s > _STALE_S):
+                sent += self._account(part, message)
+        return sent
+
+    def end_sounding(self, *parts: Part) -> list[Message]:
+        """Release the parts' notes, then their pedals, but keep what they have still to send."""
+        owed = sorted(ending for ending, part in self._endings.items() if part in parts)
+        for ending in owed:
+            del self._endings[ending]
+        return owed
+
+    def close(self) -> list[Message]:
+        """The last messages that a port should get."""
+        self._queue.clear()
+        return self.end_sounding(*PARTS) + self._resets()
+
+    def _account(self, part: Part, message: Message) -> list[Message]:
+        kind, channel = message[0] & 0xF0, message[0] & 0x0F
+        if kind == midi.NOTE_ON:
+            self._channels.add(channel)
+            ending = (midi.NOTE_OFF | channel, message[1], 0)
+            # A synth given two note-ons may wait for two note-offs.
+            restruck = [ending] if ending in self._endings else []
+            self._endings[ending] = part
+            return [*restruck, message]
+        if kind == midi.NOTE_OFF:
+            ending = (message[0], message[1], 0)
+            if self._endings.get(ending) != part:
+                return []  # already ended, or taken over by the other part
+            del self._endings[ending]
+        elif rest := _rest_position(message):
+            self._endings[rest] = part
+            if message == rest:
+                del self._endings[rest]
+        return [message]
+
+    def _resets(self) -> list[Message]:
+        return [
+            (midi.CONTROL_CHANGE | channel, controller, 0)
+            for channel in sorted(self._channels)
+            for controller in (midi.DAMPER, midi.ALL_NOTES_OFF, midi.ALL_SOUND_OFF)
+        ]
+
+
+def _rest_position(message: Message) -> Message | None:
+    """What undoes a message whose effect would outlast Sideman."""
+    kind = message[0] & 0xF0
+    if kind == midi.CONTROL_CHANGE and message[1] in (midi.DAMPER, midi.SOSTENUTO):
+        return (message[0], message[1], 0)
+    if kind == midi.PITCH_BEND:
+        return (message[0], *_BEND_AT_REST)
+    return (midi.STOP,) if message[0] == midi.START else None

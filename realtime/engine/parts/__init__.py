@@ -1,0 +1,1 @@
+"""What Sideman plays. Each part reads the context and plans notes in beats."""

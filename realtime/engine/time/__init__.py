@@ -1,0 +1,1 @@
+"""The sources of the timeline: heard, tapped, fixed or clocked."""

@@ -1,0 +1,1 @@
+"""Reading and writing standard MIDI files."""

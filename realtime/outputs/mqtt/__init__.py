@@ -1,0 +1,1 @@
+"""MQTT, with an embedded broker and Home Assistant's discovery."""

@@ -1,0 +1,1 @@
+"""Outputs from other packages."""

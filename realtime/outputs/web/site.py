@@ -1,0 +1,159 @@
+"""The web server: the page's files, its socket, and the takes to download."""
+
+import contextlib
+import logging
+import os
+import socket
+import subprocess
+import sys
+from collections import deque
+from pathlib import Path
+from typing import get_args
+from urllib.parse import quote
+
+from aiohttp import hdrs, web
+from aiohttp.typedefs import Handler
+
+from sideman.models.errors import SidemanError
+from sideman.models.music.keys import KEYS
+from sideman.realtime.config.output_settings import WebSettings
+from sideman.realtime.config.settings import home_folder
+from sideman.realtime.engine.controls import Action
+from sideman.realtime.engine.events import Event, KeyHeard, TakeSaved
+from sideman.realtime.outputs.addresses import LOOPBACK, listen
+from sideman.realtime.outputs.feed import Feed
+from sideman.realtime.outputs.web import access
+from sideman.realtime.outputs.web.sockets import Sockets
+
+USUAL_PORT = 8440
+RECENT_KEYS = 12
+
+_PAGE = Path(__file__).with_name("page")
+# Named here because Windows' registry often calls a script text/plain, which browsers won't run.
+_CONTENT_TYPES = {
+    ".css": "text/css; charset=utf-8",
+    ".html": "text/html; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".svg": "image/svg+xml",
+    ".woff2": "font/woff2",
+}
+_HEADERS = {
+    "Cache-Control": "no-cache",
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+
+# aiohttp logs a traceback, token and all, for each request that is not HTTP.
+_LOGGER = logging.getLogger(__name__)
+_LOGGER.addHandler(logging.NullHandler())
+
+
+class Site:
+    def __init__(self, settings: WebSettings, takes_folder: Path) -> None:
+        self._settings = settings
+        self._takes_folder = takes_folder
+        self._takes: list[str] = []
+        self._recent_keys: deque[str] = deque(maxlen=RECENT_KEYS)
+        self._files = {
+            f"/{path.relative_to(_PAGE).as_posix()}": path
+            for path in _PAGE.rglob("*")
+            if path.suffix in _CONTENT_TYPES
+        }
+        self._token = access.lasting_token(home_folder() / "page-token") if settings.lan else ""
+        self._listener = _listen("0.0.0.0" if settings.lan else LOOPBACK, settings.port)
+        host = access.lan_address() if settings.lan else LOOPBACK
+        query = f"?token={self._token}" if settings.lan else ""
+        self.url = f"http://{host}:{self._listener.getsockname()[1]}/{query}"
+
+    async def run(self, feed: Feed) -> None:
+        sockets = Sockets(feed)
+        runner = web.AppRunner(
+            self._application(sockets), access_log=None, logger=_LOGGER, shutdown_timeout=0.2
+        )
+        await runner.setup()
+        try:
+            await web.SockSite(runner, self._listener).start()
+            if self._settings.open_browser:
+                _open_browser(self.url)
+            async for event in feed:
+                self._remember(event)
+                await sockets.broadcast(event)
+            await sockets.close()
+        finally:
+            await runner.cleanup()
+
+    def _application(self, sockets: Sockets) -> web.Application:
+        application = web.Application(middlewares=[self._guard])
+        application.router.add_get("/socket", sockets.serve)
+        application.router.add_get("/session", self._session)
+        application.router.add_get("/takes/{name:.+}", self._take)
+        for route in ("/", *self._files):
+            application.router.add_get(route, self._file)
+        return application
+
+    @web.middleware
+    async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        access.check_host(request, self._settings.lan)
+        access.check_origin(request)
+        if self._settings.lan and request.path not in self._files:
+            access.check_token(request, self._token)
+        return await handler(request)
+
+    def _remember(self, event: Event) -> None:
+        if isinstance(event, TakeSaved):
+            self._takes.append(event.file)
+        elif isinstance(event, KeyHeard) and event.key is None:
+            self._recent_keys.clear()
+        elif isinstance(event, KeyHeard) and event.key and event.changed:
+            self._recent_keys.append(event.key)
+
+    async def _file(self, request: web.Request) -> web.FileResponse:
+        path = self._files["/index.html" if request.path == "/" else request.path]
+        content_type = {hdrs.CONTENT_TYPE: _CONTENT_TYPES[path.suffix]}
+        return web.FileResponse(path, headers=_HEADERS | content_type)
+
+    async def _session(self, request: web.Request) -> web.Response:
+        """What a new tab has missed, and the music theory that the page does not hold."""
+        keys = [{"name": str(key), "scale": key.scale, "sharps": key.sharps} for key in KEYS]
+        session = {
+            "keys": keys,
+            "actions": get_args(Action),
+            "recent_keys": list(self._recent_keys),
+            "takes": self._takes,
+        }
+        return web.json_response(session, headers=_HEADERS)
+
+    async def _take(self, request: web.Request) -> web.FileResponse:
+        """Only what this run recorded, so no name can lead to any other file."""
+        name = request.match_info["name"]
+        if name not in self._takes:
+            raise web.HTTPNotFound(text="There is no such take.")
+        download = {
+            hdrs.CONTENT_TYPE: "audio/midi",
+            hdrs.CONTENT_DISPOSITION: f"attachment; filename*=UTF-8''{quote(name, safe='')}",
+        }
+        return web.FileResponse(self._takes_folder / name, headers=_HEADERS | download)
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
+    if port is None:
+        # Neighbours first, so that a second Sideman keeps its address over a restart too.
+        for usual_port in range(USUAL_PORT, USUAL_PORT + 10):
+            with contextlib.suppress(SidemanError):
+                return listen(host, usual_port, socket.SOCK_STREAM, "the page")
+    return listen(host, port or 0, socket.SOCK_STREAM, "the page")
+
+
+def _open_browser(url: str) -> None:
+    """From a process of its own, or the browser's chatter would land in `--json` output."""
+    has_screen = {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & os.environ.keys()
+    if has_screen or sys.platform in ("darwin", "win32"):
+        subprocess.Popen(
+            [sys.executable, "-I", "-m", "webbrowser", "-t", url],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,  # Ctrl-C is for Sideman, not for the browser
+        )

@@ -1,0 +1,1 @@
+"""The engine, joined to ports, outputs and files on an asyncio loop."""

@@ -1,0 +1,199 @@
+"""The server inside another asyncio program."""
+
+import asyncio
+import errno
+import os
+import tomllib
+from contextlib import asynccontextmanager
+from importlib.resources import files
+
+import msgspec
+import pytest
+
+from sideman.realtime.config.presets import read_settings
+from sideman.realtime.config.settings import Settings
+from sideman.realtime.config.toml_file import convert_table, read_toml
+from sideman.realtime.engine import commands, events
+from sideman.realtime.engine.controls import Binding
+from sideman.realtime.engine.responder import Responder
+from sideman.realtime.midi_file.files import read_performance
+from sideman.realtime.ports import wire
+from sideman.realtime.server.demo import demo
+from sideman.realtime.server.server import Server
+from sideman.tools.bench.rig import eventually, hung_notes
+from tests.live import falls_silent
+from tests.rehearsal import Rehearsal
+
+
+class Audience:
+    def __init__(self):
+        self.events, self._read_to = [], 0
+
+    async def run(self, feed):
+        async for event in feed:
+            self.events.append(event)
+
+    async def sees(self, kind, test=bool):
+        """The next such event after the last that was seen."""
+
+        def find():
+            while self._read_to < len(self.events):
+                self._read_to += 1
+                if isinstance(event := self.events[self._read_to - 1], kind) and test(event):
+                    return event
+            return None
+
+        return await asyncio.to_thread(eventually, find)
+
+
+@asynccontextmanager
+async def serving(**tables):
+    tables = {"midi": {"api": "none"}, "web": {"enabled": False}} | tables
+    settings = convert_table(tables, Settings, "The test", read_settings(None, (), None))
+    audience = Audience()
+    async with Server(settings, outputs={"audience": audience}) as server:
+        yield server, audience
+
+
+def play_and_cue(server):
+    for velocity in (80, 0):
+        for pitch in (60, 64, 67):
+            server.submit(commands.PlayNote(pitch, velocity))
+    server.submit(commands.Cue())
+
+
+def fail(*_):
+    raise ZeroDivisionError
+
+
+async def test_an_internal_error_silences_the_synth_and_the_show_goes_on(
+    jack, instrument, monkeypatch
+):
+    synth = instrument("Synth")
+    slow = {"pulse": "fixed", "tempo_bpm": 20, "on_beat": False, "length_beats": 32}
+    async with serving(midi={"api": "jack"}, controls=slow) as (server, audience):
+        play_and_cue(server)
+        await asyncio.to_thread(eventually, lambda: hung_notes(synth.heard))
+        monkeypatch.setattr(Responder, "_tap", fail)
+        server.submit(commands.Tap())
+        await audience.sees(events.Warned, lambda told: "ZeroDivisionError" in told.message)
+        assert falls_silent(synth)
+        play_and_cue(server)
+        await audience.sees(events.Answered)
+        for _ in range(5):
+            server.submit(commands.Tap())
+        with pytest.raises(ZeroDivisionError):
+            await server.wait()
+    assert falls_silent(synth)
+
+
+async def test_a_learned_pedal_is_there_at_the_next_start_beside_any_preset():
+    learned = Binding("panic", program=3, channel=1)
+    async with serving() as (server, audience):
+        server.submit(commands.Learn("panic"))
+        await audience.sees(events.Status, lambda status: status.learning == "panic")
+        server._session.hear([wire.Heard(server.now_s(), "", (0xC0, 2))])
+        await audience.sees(events.Status, lambda status: learned in status.bindings)
+    settings = read_settings(None, ["trade-fours"], None)
+    assert settings.input.bindings == (*Settings().input.bindings, learned)
+    async with serving() as (server, audience):
+        server.submit(commands.Unlearn("panic"))
+        await audience.sees(events.Status, lambda status: learned not in status.bindings)
+    assert read_settings(None, (), None) == Settings()
+
+
+async def test_a_preset_is_saved_and_loaded_and_keeps_what_was_written_by_hand(home):
+    (home / "presets").mkdir()
+    (path := home / "presets" / "Café.toml").write_text("[osc]\nlisten = '9000'")
+    async with serving(mqtt={"password": "hunter2"}) as (server, audience):
+        server.submit(commands.SetControls({"split": 55}))
+        server.submit(commands.SavePreset("Café"))
+        await audience.sees(events.Notice)
+        server.submit(commands.SetControls({"split": 0}))
+        server.submit(commands.LoadPreset("café"))
+        assert "--preset" in (await audience.sees(events.Warned)).message
+        assert (await audience.sees(events.Status)).controls.split == 55
+    assert read_toml(path, Settings).osc.listen == "9000"
+    assert "hunter2" not in path.read_text()
+
+
+async def test_what_was_learned_of_the_player_is_saved_as_a_style_that_can_be_picked():
+    async with serving() as (server, audience):
+        play_and_cue(server)
+        server.submit(commands.SaveStyle("Mine"))
+        await audience.sees(events.Status, lambda status: "Mine" in status.styles)
+        server.submit(commands.SetControls({"style": "Mine"}))
+        server.submit(commands.Cue())
+        await audience.sees(events.Answered, lambda answer: answer.style == "Mine")
+
+
+async def test_a_command_that_cannot_be_done_is_a_warning(home, monkeypatch):
+    monkeypatch.chdir(home)
+    (home / "stray").write_bytes(
+        (files("sideman.trained") / "styles/default.safetensors").read_bytes()
+    )
+    (home / "takes").touch()
+    async with serving() as (server, audience):
+        for command, warning in [
+            (commands.SetControls({"style": "stray"}), "There is no style 'stray'; choose from"),
+            (commands.LoadPreset("nowhere"), "There is no preset 'nowhere'; choose from"),
+            (commands.SavePreset("voicelive"), "The preset 'voicelive' is Sideman's own"),
+            (commands.SaveStyle("Default"), "There is already a style 'Default'"),
+            (commands.Record(), "Cannot record into"),
+        ]:
+            server.submit(command)
+            assert (await audience.sees(events.Warned)).message.startswith(warning)
+
+
+async def test_takes_begun_in_one_second_overwrite_nothing(home):
+    async with serving() as (server, audience):
+        for pitch in (60, 61, 62):
+            server.submit(commands.Record())
+            await audience.sees(events.Status, lambda status: status.recording)
+            server.submit(commands.PlayNote(pitch))
+            server.submit(commands.Record())
+            take = await audience.sees(events.TakeSaved)
+            assert read_performance(home / "takes" / take.file).notes["pitch"].tolist() == [pitch]
+    assert len(list((home / "takes").iterdir())) == 3
+
+
+async def test_a_full_disk_ends_the_take_and_keeps_what_it_had(home, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    async with serving(recording={"enabled": True}) as (server, audience):
+        (path,) = (home / "takes").glob("*.mid")
+        server.submit(commands.PlayNote(60))
+        await asyncio.to_thread(eventually, lambda: b"\x90\x3c\x50" in path.read_bytes())
+        monkeypatch.setattr(os, "fsync", full)
+        for _ in range(500):  # more than the room that was set aside
+            server.submit(commands.SetControls({"style": "default"}))
+        assert "No space left" in (await audience.sees(events.Warned)).message
+        await audience.sees(events.Status, lambda status: not status.recording)
+    assert read_performance(path).notes["pitch"].tolist() == [60]
+    assert list(path.parent.iterdir()) == [path]
+
+
+async def test_stopping_the_demo_releases_its_keys():
+    async with serving() as (server, audience):
+        server.submit(commands.Demo())
+        await audience.sees(events.NotePlayed)
+        server.submit(commands.Demo(on=False))
+        await audience.sees(events.Status, lambda status: not status.playing)
+    notes = [event for event in audience.events if isinstance(event, events.NotePlayed)]
+    assert not hung_notes((0x90, note.pitch, note.velocity) for note in notes)
+
+
+def test_the_demo_modulates_and_leaves_room_for_every_answer():
+    rehearsal = Rehearsal().play(demo()).wait(30)
+    assert [told.key for told in rehearsal.answers] == ["F major", "D minor", "D major", "F major"]
+    assert not any(ended.interrupted for ended in rehearsal.told(events.AnswerEnded))
+
+
+def test_the_commented_config_holds_every_setting_at_its_default():
+    path = files("sideman.configs") / "default.toml"
+    assert read_toml(path, Settings) == Settings()
+    written = tomllib.loads(path.read_text())
+    for section, default in msgspec.to_builtins(Settings()).items():
+        if isinstance(default, dict):
+            assert set(written[section]) == {name for name in default if default[name] is not None}

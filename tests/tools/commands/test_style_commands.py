@@ -1,0 +1,114 @@
+import json
+
+import numpy as np
+import pytest
+
+from sideman.models.errors import SidemanError
+from sideman.models.music.performance import NOTE, Performance
+from sideman.realtime.midi_file.files import read_performance
+from sideman.trained.catalogue import find_style
+from tests.cli import json_lines, refusal, sideman
+from tests.melodies import PHRASE, wandering
+from tests.music import play, saved, together, tune
+
+WHOLE_TONES = "C4:1/2 D4:1/2 E4:1/2 F#4:1/2 G#4 F#4:1/2 A#4:1/2 G#4 E4 "
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    path = tmp_path_factory.mktemp("sets") / "irish"
+    path.mkdir()
+    for seed in range(18):
+        saved(path / f"walk-{seed}.mid", Performance(wandering(seed)))
+    return path
+
+
+def test_styles_are_listed_with_their_credits():
+    (listed,) = json_lines("styles")
+    assert len(listed) == 8 and all(style["credits"] for style in listed)
+
+
+@pytest.mark.parametrize("name", ["polka", "auto", "~no-such-user/mine", "x" * 300, ""])
+def test_a_name_that_is_no_style_gets_the_list(name):
+    with pytest.raises(SidemanError, match="irish"):
+        find_style(name)
+
+
+def test_answer_writes_the_answer_alone_in_the_cues_key(tmp_path):
+    cue, out = saved(tmp_path / "cue.mid", tune("Eb major", 2)), tmp_path / "out.mid"
+    flags = ("--style", "Songs", "--notes", 12, "--seed", 3, "--plot", tmp_path / "a.png")
+    (report,) = json_lines("answer", cue, "-o", out, *flags)
+    assert report == {"file": str(out), "notes": 12, "key": "Eb major", "style": "songs", "seed": 3}
+    notes = read_performance(out).notes
+    assert len(notes) == 12 and notes["pitch"][-1] % 12 in (3, 7, 10)
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_answer_refuses_and_overwrites_nothing(tmp_path):
+    cue = saved(tmp_path / "cue.mid", play(PHRASE))
+    silent, before = (
+        saved(tmp_path / "silent.mid", Performance(np.empty(0, NOTE))),
+        cue.read_bytes(),
+    )
+    assert "no notes" in refusal("answer", silent, "-o", cue)
+    assert "replace the cue" in refusal("answer", cue, "-o", cue)
+    assert cue.read_bytes() == before
+
+
+def test_a_handful_of_files_make_a_style_that_knows_their_habits(tmp_path):
+    mine, style = tmp_path / "mine", tmp_path / "mine.safetensors"
+    mine.mkdir()
+    for number in range(3):
+        hands = play(WHOLE_TONES * 4, semitones=12 + number), play("C2+G2:5 " * 4, semitones=number)
+        saved(mine / f"{number}.mid", together(*hands))
+    (mine / "broken.mid").write_bytes(b"not MIDI")
+    saved(mine / "short.mid", play("C4"))
+    result = sideman("train", "style", mine, "-o", style, "--json")
+    assert json.loads(result.stdout)["scores"]["notes"] == 3 * 36
+    assert "broken.mid" in result.stderr and "short.mid" in result.stderr
+
+    files = saved(tmp_path / "a.mid", play(WHOLE_TONES)), saved(tmp_path / "b.mid", play(PHRASE))
+    before, after = (
+        [
+            np.mean([note["bits"] for note in line["notes"][1:]])
+            for line in json_lines("surprise", *files, "--style", name)
+        ]
+        for name in ("default", style)
+    )
+    assert after[0] < before[0] - 0.5
+    assert after[1] < before[1] + 1  # and it still knows an ordinary tune
+
+
+def test_folds_come_near_the_entropy_of_a_random_walk(folder):
+    (report,) = json_lines("evaluate", "style", folder, "--folds", 3)
+    assert 2 < report["pitch_bits"] < report["baselines"]["1-gram"]["pitch_bits"] - 0.5
+    assert 0.2 < report["pitch_accuracy"] < 0.5
+
+
+def test_a_style_is_scored_with_its_answers(folder):
+    (report,) = json_lines("evaluate", "style", folder, "--training", folder, "--cues", 30)
+    assert report["answers"]["cues"] == 30
+    assert report["answers"]["figures"]["share ending on a stable note"]["answers"] == 1
+
+
+def test_the_classifier_is_scored_on_folders_named_for_styles(folder):
+    flags = ("--style", "auto", "--training", folder, "--cues", 5)
+    (report,) = json_lines("evaluate", "style", folder, *flags)
+    assert report["sets"]["irish"]["tunes_by_histogram"] == 1  # it knows no other
+
+
+def test_the_paper_is_rerun(folder, tmp_path):
+    (report,) = json_lines("reproduce", "melody", folder, "-o", tmp_path)
+    recall, held_out = report["recall"]["irish"], report["held_out_recall"]["irish"]
+    assert len(recall) == 6 and recall[-1] > 0.9 > 0.3 > held_out[0]
+    assert len(read_performance(tmp_path / "swanee-river-irish.mid").notes) == 8 + 20
+    assert {path.name for path in tmp_path.glob("*.png")} == {"learning.png", "swanee-river.png"}
+
+
+def test_inspect_spells_out_a_styles_strongest_edges():
+    (report,) = json_lines("inspect", "irish")
+    tunes = report["strongest_edges"]["tunes"]
+    assert [edge["weight"] for edge in tunes] == sorted(
+        (edge["weight"] for edge in tunes), reverse=True
+    )
+    assert len(tunes) == 8 and {"solfa-2", "solfa-1", "solfa"} <= tunes[0]["vertices"].keys()

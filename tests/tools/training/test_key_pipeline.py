@@ -1,0 +1,81 @@
+import pytest
+
+from sideman.models.files.model_file import read_card, read_model
+from sideman.models.rnn.topology import Layer
+from sideman.tools.training.key import pipeline as making
+from sideman.tools.training.key import stages as course
+from sideman.tools.training.key.dataset import gather
+from sideman.tools.training.key.fitting import TrainingSchedule, fit
+from sideman.tools.training.key.recipe import KeyRecipe
+from sideman.tools.training.workers import open_workers
+from tests.cli import json_lines, refusal
+from tests.music import labelled_folder, saved, tune
+
+RECIPE = """
+nodes = 16
+layers = 2
+population = 3
+generations = 1
+finalists = 2
+members = 2
+practice = [{ idiom = "loops", pieces = 4, share = 0.1 }]
+trial = { steps = 4, window_frames = 32 }
+run_off = { steps = 8, window_frames = 32 }
+final = { steps = 150, window_frames = 32, rate = 0.03 }
+tuning = { steps = 3 }
+"""
+
+
+@pytest.fixture(autouse=True)
+def own_checkpoints(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "recipe.toml").write_text(RECIPE)
+
+
+def test_a_network_evolved_on_a_users_folder_names_keys(tmp_path):
+    labelled_folder(tmp_path / "mine")
+    (made,) = json_lines("train", "key", "mine", "-o", "mine.model", "--recipe", "recipe.toml")
+    assert made["scores"]["validation accuracy"] > 0.7
+    (named,) = json_lines("key", saved(tmp_path / "a.mid", tune("Bbm")), "--model", "mine.model")
+    assert named["key"] == "Bb minor"
+
+
+def test_an_adapted_network_keeps_the_shipped_ones_skill_and_credits(tmp_path):
+    labelled_folder(tmp_path / "mine", 2)
+    json_lines("train", "key", "mine", "-o", "m", "--recipe", "recipe.toml", "--from", "shipped")
+    card = read_card(tmp_path / "m")
+    assert card.scores["validation accuracy"] > 0.8
+    assert (card.licence, card.corpora[-1]) == ("CC BY-SA 4.0", "mine")
+    assert any("When in Rome" in credit for credit in card.credits)
+
+
+def test_interrupted_training_resumes_to_the_same_weights(tmp_path, monkeypatch):
+    layers = Layer("memory", 4, "gated", ("input",)), Layer("output", 2, "linear", ("memory",))
+    recipe = KeyRecipe(practice=(), hand_built=layers, final=TrainingSchedule(6, window_frames=16))
+    material = gather([labelled_folder(tmp_path / "mine", 4)], recipe)
+    monkeypatch.setattr(course, "_STAGE_STEPS", 2)
+    path, firsts = tmp_path / "model", []
+
+    def stopping_once(*arguments):
+        firsts.append(arguments[-1].start)
+        if len(firsts) == 2:
+            raise InterruptedError
+        return fit(*arguments)
+
+    with open_workers(1, None) as workers:
+        making.make_network(path, material, recipe, workers)
+        unbroken = read_model(path, "key")[1]["weights"]
+        monkeypatch.setattr(course, "fit", stopping_once)
+        with pytest.raises(InterruptedError):
+            making.make_network(path, material, recipe, workers)
+        making.make_network(path, material, recipe, workers)
+    assert firsts == [0, 2, 2, 4]
+    assert (read_model(path, "key")[1]["weights"] == unbroken).all()
+
+
+def test_one_work_is_too_few_and_nothing_is_overwritten(tmp_path):
+    labelled_folder(tmp_path / "mine", 1)
+    (tmp_path / "old").write_text("precious")
+    assert "at least two works" in refusal("train", "key", "mine", "-o", "old")
+    assert (tmp_path / "old").read_text() == "precious"

@@ -1,0 +1,52 @@
+"""`sideman evaluate key`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sideman.tools.commands.options.key import LabelledFolders, ModelOption
+from sideman.tools.display.console import JsonFlag, print_json, print_table
+
+if TYPE_CHECKING:
+    from sideman.tools.evaluation.key.scores import Scores
+
+_COLUMNS = ("Set", "Method", "Key", "Mode", "MIREX", "First", "Lag", "Changes", "Calibration")
+
+
+def evaluate_key(
+    folders: LabelledFolders,
+    model: ModelOption = None,
+    speed: Annotated[
+        float, typer.Option(min=0.25, max=4, help="Play every piece this many times as fast.")
+    ] = 1.0,
+    json: JsonFlag = False,
+) -> None:
+    """Score live key tracking, beside the classical key-profile methods."""
+    from sideman.tools.evaluation.key.report import evaluate
+    from sideman.trained.key_network import key_network
+
+    evaluation = evaluate(key_network(model), folders, speed)
+    if json:
+        print_json(evaluation)
+        return
+    rows = []
+    for name, one in (*evaluation.sets.items(), ("Mean", evaluation.mean)):
+        rows += [
+            (f"{name} ({one.pieces})", "Sideman", *_cells(one.sideman)),
+            ("", "music21's default", *_cells(one.music21_default)),
+            ("", one.best_peer_name, *_cells(one.best_peer)),
+        ]
+    print_table("Live key tracking", _COLUMNS, rows)
+    print("First: to the first right key. Lag: after a modulation. Changes: of key, a minute.")
+
+
+def _cells(scores: "Scores") -> tuple[str, ...]:
+    return (
+        f"{scores.accuracy:.1%}",
+        f"{scores.mode_accuracy:.1%}",
+        f"{scores.mirex:.1%}",
+        f"{scores.first_right_s:.1f} s",
+        "" if scores.modulation_lag_s is None else f"{scores.modulation_lag_s:.1f} s",
+        f"{scores.changes_per_minute:.2f}",
+        "" if scores.calibration_error is None else f"{scores.calibration_error:.3f}",
+    )

@@ -1,0 +1,1 @@
+"""Scoring each model beside its peers."""

@@ -1,0 +1,1 @@
+"""Scoring the key tracker."""

@@ -1,0 +1,1 @@
+"""Scoring a style and its answers."""

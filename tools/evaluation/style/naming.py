@@ -1,0 +1,65 @@
+"""How well the classifier names the style of tunes and of answers, beside a histogram."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from sideman.models.melody.classifier import Repertoire
+from sideman.models.melody.notation import staff as row
+from sideman.models.melody.notation.melodies import Tune
+from sideman.models.melody.notation.staff import SPAN_TICKS
+from sideman.tools.evaluation.style.exchanges import exchanges
+
+
+class Naming(msgspec.Struct):
+    """The share of each kind of thing that was given the right style."""
+
+    tunes: float
+    tunes_by_histogram: float | None
+    real_phrases: float | None
+    answers: float | None
+
+
+def naming(
+    repertoire: Repertoire,
+    sets: dict[str, list[Tune]],
+    training: dict[str, list[Tune]],
+    cues: int,
+    seed: int,
+) -> dict[str, Naming]:
+    """Each set is named for its style. The histograms come from `training`, if it has any."""
+    names = repertoire.classifier.names
+
+    def by_classifier(tune: Tune) -> str:
+        return names[repertoire.classifier.classify(tune.staff())]
+
+    by_histogram = _histogram_classifier(training) if training else None
+    scores = {}
+    for name, tunes in sets.items():
+        made = exchanges(repertoire.styles[names.index(name)], tunes, cues, seed)
+        scores[name] = Naming(
+            _share(name, map(by_classifier, tunes)),
+            _share(name, map(by_histogram, tunes)) if by_histogram else None,
+            _share(name, (by_classifier(exchange.real) for exchange in made)) if made else None,
+            _share(name, (by_classifier(exchange.answer) for exchange in made)) if made else None,
+        )
+    return scores
+
+
+def _share(name: str, given: Iterable[str]) -> float:
+    return float(np.mean([guess == name for guess in given]))
+
+
+def _histogram_classifier(training: dict[str, list[Tune]]) -> Callable[[Tune], str]:
+    """Picks the style under whose histogram of scale degrees by note values a tune is likeliest."""
+    counts = np.array([_histogram(tunes) + 1 for tunes in training.values()])
+    log_shares, names = np.log(counts / counts.sum(axis=1, keepdims=True)), list(training)
+    return lambda tune: names[np.argmax(log_shares @ _histogram([tune]))]
+
+
+def _histogram(tunes: Sequence[Tune]) -> NDArray[np.intp]:
+    staff = np.concatenate([tune.staff() for tune in tunes], axis=1).astype(np.int64)
+    degrees = (staff[row.PITCH] - staff[row.KEY]) % 12 + 12 * (staff[row.KEY] >= 12)
+    return np.bincount(degrees * len(SPAN_TICKS) + staff[row.SPAN], minlength=24 * len(SPAN_TICKS))

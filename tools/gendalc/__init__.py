@@ -1,1 +1,0 @@
-"""Running searches for topologies, and the experiments of the GENDALC paper."""

@@ -1,1 +1,0 @@
-"""Training, scoring and showing styles, and rerunning the hypernetwork paper."""

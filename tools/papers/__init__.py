@@ -1,0 +1,1 @@
+"""The reruns of the two papers. Only `reproduce` and the benchmarks import them."""

@@ -1,0 +1,1 @@
+"""The experiments of Kim, Kim and Zhang's hypernetwork paper."""

@@ -1,0 +1,158 @@
+"""Whole generated pieces: a progression, and hands to play it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import groupby
+from random import Random
+from typing import Literal
+
+import numpy as np
+
+from sideman.models.music.keys import KEYS, Key
+from sideman.models.music.performance import NOTE, Performance
+from sideman.tools.corpus.labelled import Labelled
+from sideman.tools.synthetic import progressions
+from sideman.tools.synthetic.harmony import Chord, chord
+from sideman.tools.synthetic.textures import (
+    Hand,
+    Played,
+    accompaniment,
+    in_octaves,
+    line,
+    ornamented,
+)
+from sideman.tools.synthetic.variations import pedalling
+
+Idiom = Literal["classical", "florid", "jazz", "loops", "exercises"]
+
+_SCALES = {
+    "major": [((0, 2, 4, 5, 7, 9, 11),) * 2],
+    # Up and down: natural, harmonic and melodic.
+    "minor": [
+        ((0, 2, 3, 5, 7, 8, 10),) * 2,
+        ((0, 2, 3, 5, 7, 8, 11),) * 2,
+        ((0, 2, 3, 5, 7, 9, 11), (0, 2, 3, 5, 7, 8, 10)),
+    ],
+}
+# Played from each degree in turn, in scale steps.
+_FINGER_PATTERNS = ((0,), (0,), (0,), (0, 2), (0, 1, 2), (0, 1, 2, 0), (0, 2, 3, 4, 5, 4, 3, 2))
+
+
+def generate(idiom: Idiom, count: int, seed: int) -> Iterator[Labelled]:
+    rng = Random(f"{idiom} {seed}")
+    write, minor_share = _WRITERS[idiom]
+    return (write(KEYS[12 * (rng.random() < minor_share)], rng) for _ in range(count))
+
+
+def keyboard_piece(chords: list[Chord], beats: int, beat_s: float, rng: Random) -> Labelled:
+    def hands() -> list[Hand]:
+        upper = line(rng, rng.choice(("song", "song", "running", "triplets", "walking")), 74)
+        lower = line(rng, rng.choice(("walking", "running", "song")), 52)
+        left = accompaniment(rng)
+        textures = (
+            [upper, left],
+            [upper, lower],
+            [upper, lower, left],
+            [left],
+            [in_octaves(upper)],
+        )
+        return rng.choices((*textures, [upper]), (12, 4, 2, 2, 1, 1))[0]
+
+    return _perform(chords, beats, beat_s, hands, rng)
+
+
+def _classical(home: Key, rng: Random) -> Labelled:
+    chords = progressions.classical(home, rng)
+    return keyboard_piece(chords, rng.choice((1, 2, 2, 2, 3, 3, 4)), rng.uniform(0.33, 0.75), rng)
+
+
+def _florid(home: Key, rng: Random) -> Labelled:
+    """Classical harmony in fuller, ornamented textures, usually pedalled chord by chord."""
+
+    def hands() -> list[Hand]:
+        rhythm = rng.choice(("song", "song", "running", "running", "triplets", "walking"))
+        tune = ornamented(line(rng, rhythm, rng.choice((55, 72, 76, 82))), rng)
+        inner = [rng.choice((line(rng, "walking", 62), accompaniment(rng)))] * (rng.random() < 0.35)
+        return [in_octaves(tune) if rng.random() < 0.15 else tune, accompaniment(rng), *inner]
+
+    chords = progressions.classical(home, rng)
+    beats, beat_s = rng.choice((1, 1, 2, 2, 3, 4)), rng.uniform(0.28, 0.75)
+    piece = _perform(chords, beats, beat_s, hands, rng)
+    if rng.random() < 0.4:
+        return piece
+    notes = piece.notes.copy()
+    notes["part"] = 0
+    pedals = pedalling(
+        np.arange(len(chords), dtype=np.float64) * beats * beat_s, piece.performance.end_s, notes
+    )
+    return replace(piece, performance=Performance(notes, pedals))
+
+
+def _jazz(home: Key, rng: Random) -> Labelled:
+    has_left_hand, rhythm = rng.random() < 0.3, rng.choice(("bebop", "bebop", "song"))
+    bluesy = rng.choice((0, 0, 0.1, 0.4))
+
+    def hands() -> list[Hand]:
+        return [line(rng, rhythm, 68, bluesy)] + [accompaniment(rng)] * has_left_hand
+
+    return _perform(progressions.jazz(home, rng), 2, rng.uniform(0.24, 0.6), hands, rng)
+
+
+def _loops(home: Key, rng: Random) -> Labelled:
+    has_tune, bluesy = rng.random() < 0.4, rng.choice((0, 0, 0, 0.5))
+
+    def hands() -> list[Hand]:
+        return [accompaniment(rng)] + [line(rng, "song", 72, bluesy)] * has_tune
+
+    beats = rng.choice((1, 2, 2, 3, 4, 4))
+    return _perform(progressions.loops(home, rng), beats, rng.uniform(0.4, 0.8), hands, rng)
+
+
+def _exercises(home: Key, rng: Random) -> Labelled:
+    """Scales, arpeggios and finger patterns, up and down, in one hand or both."""
+    tonic = chord("I" if home.mode == "major" else "i", home)
+    pitches: list[int] = []
+    for _ in range(rng.randint(2, 4)):
+        up, down = rng.choice(_SCALES[home.mode]) if rng.random() < 0.7 else (tonic.tones,) * 2
+        pattern, top = rng.choice(_FINGER_PATTERNS), len(up) * rng.choice((1, 1, 2, 2, 3))
+        for scale, starts in ((up, range(top)), (down, range(top, 0, -1))):
+            degrees = (start + step for start in starts for step in pattern[: len(scale)])
+            pitches += [48 + 12 * (at // len(scale)) + scale[at % len(scale)] for at in degrees]
+    octaves, per_beat = rng.choice(((0,), (0, -12))), rng.choice((1, 2, 2, 3, 4))
+
+    def play(_chord: Chord, _beats: int) -> Played:
+        for step, pitch in enumerate([*pitches, 48]):
+            yield from ((step / per_beat, 1 / per_beat, pitch + octave) for octave in octaves)
+
+    return _perform([tonic], 1, rng.uniform(0.4, 0.8), lambda: [play], rng)
+
+
+def _perform(
+    chords: list[Chord], beats: int, beat_s: float, new_hands: Callable[[], list[Hand]], rng: Random
+) -> Labelled:
+    notes, starts_s = [], []
+    keys: list[int] = []
+    hands, start, next_texture = new_hands(), 0, 16 * beats
+    for same, run in groupby(chords):
+        if not keys or same.key.index != keys[-1]:
+            starts_s.append(start * beat_s)
+            keys.append(same.key.index)
+        if start >= next_texture:
+            hands, next_texture = new_hands(), start + rng.choice((8, 16, 32)) * beats
+        held = beats * len(list(run))
+        for part, hand in enumerate(hands):
+            for onset, length, pitch in hand(same, held):
+                onset_s = (start + onset) * beat_s
+                notes.append((onset_s, onset_s + 0.95 * length * beat_s, pitch, 75, part))
+        start += held
+    played = np.array(sorted(notes), NOTE)
+    return Labelled(Performance(played), np.array(starts_s), np.array(keys))
+
+
+_WRITERS: dict[Idiom, tuple[Callable[[Key, Random], Labelled], float]] = {
+    "classical": (_classical, 0.42),
+    "florid": (_florid, 0.45),
+    "jazz": (_jazz, 0.2),
+    "loops": (_loops, 0.42),
+    "exercises": (_exercises, 0.45),
+}

@@ -1,0 +1,169 @@
+"""The ways in which a player might play a piece otherwise than it is written."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from sideman.models.music.midi import CONTROL_CHANGE, DAMPER
+from sideman.models.music.performance import (
+    MESSAGE,
+    NOTE,
+    Messages,
+    Notes,
+    Performance,
+    part_channels,
+)
+from sideman.tools.corpus.labelled import Labelled, Times
+
+_LONGEST_EXCERPT_S = 150.0
+_FLATTENED_IN_MINOR = (4, 9)  # the third and sixth, in semitones; the seventh depends on the idiom
+
+
+def varied(piece: Labelled, rng: Generator) -> Labelled:
+    piece = _excerpt(piece, rng)
+    for chance, variation in _VARIATIONS:
+        if rng.random() < chance:
+            piece = variation(piece, rng)
+    return piece
+
+
+def _excerpt(piece: Labelled, rng: Generator) -> Labelled:
+    """Often the opening, since how a piece begins says much about its key."""
+    onsets_s, pedals = piece.notes["onset_s"], piece.performance.pedals
+    skips_opening = rng.random() < (0.55 if onsets_s[-1] > _LONGEST_EXCERPT_S else 0.15)
+    from_s = onsets_s[rng.integers(1 + len(onsets_s) * 2 // 3) if skips_opening else 0]
+    span_s = (from_s, from_s + _LONGEST_EXCERPT_S)
+    notes = piece.notes[slice(*np.searchsorted(onsets_s, span_s))]
+    end_s = notes["release_s"].max()
+    pedals = pedals[slice(*np.searchsorted(pedals["time_s"], (from_s, end_s)))]
+    # The pedal comes up at the end, so that it is not still down in the next piece.
+    lifted = np.zeros(len(statuses := np.unique(pedals["status"])), MESSAGE)
+    lifted["time_s"], lifted["status"], lifted["data1"] = end_s, statuses, DAMPER
+    first, last = np.searchsorted(
+        piece.starts_s[1:], (from_s, onsets_s[-1].clip(max=end_s)), "right"
+    )
+    return Labelled(
+        Performance(notes, np.concatenate([pedals, lifted], dtype=MESSAGE)),
+        piece.starts_s[first : last + 1],
+        piece.keys[first : last + 1],
+    )
+
+
+def _fewer_parts(piece: Labelled, rng: Generator) -> Labelled:
+    """Usually keeping the busiest: a band's key is often not to be heard in its tune alone."""
+    parts = piece.notes["part"]
+    is_kept = rng.random(parts.max() + 1) < 0.5
+    is_kept[np.bincount(parts).argmax()] = rng.random() < 0.9
+    return piece.with_notes(piece.notes[is_kept[parts]])
+
+
+def _one_hand(piece: Labelled, rng: Generator) -> Labelled:
+    pitches = piece.notes["pitch"]
+    if np.ptp(pitches) < 36:
+        return piece
+    is_high = pitches >= np.median(pitches) + rng.integers(-4, 5)
+    return piece.with_notes(piece.notes[is_high if rng.random() < 0.6 else ~is_high])
+
+
+def _in_the_minor(piece: Labelled, rng: Generator) -> Labelled:
+    """A major piece in its parallel minor: all of it, or only up to or from a breath."""
+    if len(piece.keys) > 1 or piece.keys[0] >= 12:
+        return piece
+    notes = piece.notes.copy()
+    degrees = (notes["pitch"] - piece.keys[0]) % 12
+    # Aeolian, or a leading note only on the way to the tonic, or harmonic minor throughout.
+    leads = (np.zeros(len(notes), bool), np.roll(degrees, -1) == 0, np.ones(len(notes), bool))
+    is_flat_seventh = (degrees == 11) & ~leads[rng.choice(3, p=(0.15, 0.45, 0.4))]
+    notes["pitch"] -= np.isin(degrees, _FLATTENED_IN_MINOR) | is_flat_seventh
+    minor = replace(piece.with_notes(notes), keys=piece.keys + 12)
+    if rng.random() < 0.8:
+        return minor
+    return _spliced(piece, minor, rng) if rng.random() < 0.5 else _spliced(minor, piece, rng)
+
+
+def _modulating(piece: Labelled, rng: Generator) -> Labelled:
+    semitones = rng.choice([1, 2, 2, 3, -3, 4, 5, -5, -5, -2, -1])
+    return _spliced(piece, piece.transposed(semitones), rng)
+
+
+def _spliced(first: Labelled, second: Labelled, rng: Generator) -> Labelled:
+    """One version of a piece up to a breath in the music, and another from there on."""
+    onsets_s = first.notes["onset_s"]
+    if len(onsets_s) < 32:
+        return first
+    candidates = rng.integers(len(onsets_s) // 4, len(onsets_s) - 8, 12)
+    turn = candidates[np.diff(onsets_s)[candidates - 1].argmax()]
+    notes = np.concatenate([first.notes[:turn], second.notes[turn:]], dtype=NOTE)
+    starts_s = np.sort(np.append(first.starts_s, onsets_s[turn]))
+    keys = np.where(starts_s < onsets_s[turn], first.keys_at(starts_s), second.keys_at(starts_s))
+    return Labelled(Performance(notes, first.performance.pedals), starts_s, keys)
+
+
+def _slips(piece: Labelled, rng: Generator) -> Labelled:
+    notes = piece.notes.copy()
+    is_wrong = rng.random(len(notes)) < rng.uniform(0, 0.05)
+    notes["pitch"] += is_wrong * rng.choice([-2, -1, 1, 2], len(notes))
+    return piece.with_notes(notes[rng.random(len(notes)) > rng.uniform(0, 0.2)])
+
+
+def _another_tempo(piece: Labelled, rng: Generator) -> Labelled:
+    slowing = np.exp(rng.uniform(-0.5, 0.5))
+    return piece.retimed(lambda times_s: times_s * slowing)
+
+
+def _by_hand(piece: Labelled, rng: Generator) -> Labelled:
+    """Rubato, uneven fingers, and the player's own touch."""
+    seconds = np.arange(int(piece.start_s) - 1, piece.performance.end_s + 8, 1.0)
+    drift = np.convolve(rng.normal(0, rng.uniform(0, 0.1), len(seconds)), np.ones(3), "same")
+    played_s = np.cumsum(np.exp(drift))
+    piece = piece.retimed(lambda times_s: np.interp(times_s, seconds, played_s))
+    notes, count = piece.notes.copy(), len(piece.notes)
+    touch = np.exp(rng.normal(rng.uniform(-0.6, 0.15), 0.15, count))
+    lengths_s = np.maximum((notes["release_s"] - notes["onset_s"]) * touch, 0.03)
+    notes["onset_s"] += rng.normal(0, rng.uniform(0.003, 0.02), count)
+    notes["release_s"] = notes["onset_s"] + lengths_s
+    notes["velocity"] = np.clip(notes["velocity"] + rng.normal(0, 10, count), 1, 127)
+    return piece.with_notes(notes)
+
+
+def _other_pedalling(piece: Labelled, rng: Generator) -> Labelled:
+    """None, or changed just after a low note every second or two, or now and then left down."""
+    notes = piece.notes
+    if len(piece.performance.pedals) and rng.random() < 0.7:
+        return replace(piece, performance=Performance(notes))
+    every_s = np.inf if rng.random() < 0.1 else rng.uniform(0.5, 2.5)
+    low_s = notes["onset_s"][notes["pitch"] <= np.quantile(notes["pitch"], 0.3)]
+    changes_s = low_s[np.unique(low_s // every_s, return_index=True)[1]]
+    pedals = pedalling(changes_s, piece.performance.end_s, notes)
+    return replace(piece, performance=Performance(notes, pedals))
+
+
+def pedalling(changes_s: Times, end_s: float, notes: Notes) -> Messages:
+    """The damper lifted and pressed again just after each change, under every part."""
+    times_s = np.append(np.add.outer(changes_s, (0.02, 0.12)), end_s + 0.13)
+    channels = part_channels(np.unique(notes["part"]))
+    pedals = np.zeros((len(times_s), len(channels)), MESSAGE)
+    pedals["time_s"], pedals["status"] = times_s[:, None], CONTROL_CHANGE | channels
+    pedals["data1"], pedals["data2"][1::2] = DAMPER, 127
+    return pedals.ravel()
+
+
+def _with_a_pause(piece: Labelled, rng: Generator) -> Labelled:
+    """A silence within one song, so that silence alone is not taken for the end of it."""
+    pause_at_s, pause_s = rng.choice(piece.notes["onset_s"]), rng.uniform(1.0, 4.0)
+    return piece.retimed(lambda times_s: times_s + pause_s * (times_s >= pause_at_s))
+
+
+_VARIATIONS: tuple[tuple[float, Callable[[Labelled, Generator], Labelled]], ...] = (
+    (0.25, _fewer_parts),
+    (0.08, _one_hand),
+    (0.09, _in_the_minor),
+    (0.07, _modulating),
+    (0.40, _slips),
+    (0.80, _another_tempo),
+    (0.10, _with_a_pause),
+    (0.55, _by_hand),
+    (0.30, _other_pedalling),
+)
