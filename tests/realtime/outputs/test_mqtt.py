@@ -95,7 +95,7 @@ def test_a_broker_that_is_absent_and_then_restarted_gets_the_latest_state(
 
 def test_a_refused_subscription_is_told_and_a_first_connection_is_no_news(station, monkeypatch):
     monkeypatch.setattr(mqtt, "STEADY_S", 0)
-    monkeypatch.setattr(amqtt.broker.Mosquitto, "add_subscription", AsyncMock(return_value=0x80))
+    monkeypatch.setattr(amqtt.broker.Broker, "add_subscription", AsyncMock(return_value=0x80))
     started = station(url="embedded:0")
     assert started.warning("refused a subscription")
     assert started.notices == []

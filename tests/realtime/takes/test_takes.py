@@ -9,7 +9,7 @@ import pytest
 from sideman.models.errors import SidemanError
 from sideman.realtime.engine import commands
 from sideman.realtime.midi_file.files import read_performance
-from sideman.realtime.takes.growing_file import GrowingFile, Track
+from sideman.realtime.takes.growing_file import GrowingFile, GrowingTrack
 from sideman.realtime.takes.take import read_take
 from sideman.tools.bench.rig import eventually
 from tests.cli import json_lines
@@ -68,7 +68,7 @@ def test_a_killed_server_leaves_a_whole_file_with_the_keys_that_were_down(serve,
 
 def test_a_growing_file_is_whole_after_every_flush(tmp_path):
     (path := tmp_path / "take.mid").touch()
-    tracks, counts, pick = [Track(), Track()], [0, 0], random.Random(0).choice
+    tracks, counts, pick = [GrowingTrack(), GrowingTrack()], [0, 0], random.Random(0).choice
     file, tick = GrowingFile(path, tracks, 960), 0
     for _ in range(40):
         for number in (0, 1):
