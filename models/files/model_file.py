@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 import msgspec
 import numpy as np
@@ -16,7 +16,6 @@ from safetensors.numpy import save
 from sideman.models.errors import SidemanError
 from sideman.models.files.storage import write_whole
 
-FORMAT_VERSION = 1
 MAX_MODEL_BYTES = 256 * 2**20
 
 # An array of a type that numpy lacks raises TypeError or AttributeError.
@@ -29,8 +28,21 @@ _SIGNS_OF_DAMAGE = (
     RecursionError,
 )
 
-Kind = Literal["key", "style", "classifier"]
+Kind = Literal[
+    "key",
+    "style",
+    "classifier",
+    "time",
+    "chords",
+    "hands",
+    "progressions",
+    "textures",
+    "harmoniser",
+]
 Arrays: TypeAlias = Mapping[str, NDArray[Any]]
+
+# Each kind has formats of its own. Its reader opens every one from 1 up to the newest.
+NEWEST_FORMAT: dict[str, int] = dict.fromkeys(get_args(Kind), 1) | {"key": 2, "style": 2}
 
 
 class Card(msgspec.Struct, frozen=True, kw_only=True):
@@ -39,7 +51,7 @@ class Card(msgspec.Struct, frozen=True, kw_only=True):
     kind: Kind
     name: str
     description: str = ""
-    format_version: int = FORMAT_VERSION
+    format_version: int = 1
     recipe: dict[str, Any] = {}
     seed: int = 0
     corpora: list[str] = []
@@ -49,6 +61,7 @@ class Card(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class _Version(msgspec.Struct):
+    kind: str
     format_version: int
 
 
@@ -101,7 +114,8 @@ def _card(path: Path, file: Any) -> Card:
     text = (file.metadata() or {}).get("card")
     if text is None:
         raise damaged(path, "it has no card")
-    if msgspec.json.decode(text, type=_Version).format_version > FORMAT_VERSION:
+    version = msgspec.json.decode(text, type=_Version)
+    if version.format_version > NEWEST_FORMAT.get(version.kind, 0):
         raise SidemanError(f"{path} was made by a newer Sideman; upgrade to open it.")
     return msgspec.json.decode(text, type=Card)
 

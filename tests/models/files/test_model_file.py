@@ -42,7 +42,10 @@ def test_a_score_that_could_not_be_measured_does_not_spoil_the_model(path):
     ("header", "cause"),
     [
         (None, "it has no card"),
-        ({"card": '{"format_version": 2, "kind": "drummer"}'}, "made by a newer Sideman"),
+        ({"card": '{"format_version": 1, "kind": "drummer"}'}, "made by a newer Sideman"),
+        ({"card": '{"format_version": 2, "kind": "classifier"}'}, "made by a newer Sideman"),
+        ({"card": '{"format_version": 3, "kind": "style"}'}, "made by a newer Sideman"),
+        ({"card": '{"format_version": 2, "kind": "key", "name": ""}'}, "is a key model"),
         ({"card": '{"format_version": 1, "kind": "key", "name": ""}'}, "is a key model"),
         ({"card": '{"format_version": 1, "kind": "style", "name": ""}'}, "checksum is wrong"),
         ({"card": '{"x": ' + "[" * 100_000}, "is damaged"),
