@@ -10,9 +10,15 @@ from numpy.typing import NDArray
 
 from sideman.models.hypernetwork.fitness import count_works, gains
 from sideman.models.hypernetwork.library import Library, fits, ordered, reward
-from sideman.models.hypernetwork.views import Examples, Floats, Integers, Shape, Views
-from sideman.models.melody.features.candidates import Genome
-from sideman.models.melody.notation.melodies import batches
+from sideman.models.hypernetwork.views import (
+    Examples,
+    Floats,
+    Genome,
+    Integers,
+    Shape,
+    Views,
+    batches,
+)
 
 _TRIAL_NOTES = 36_000
 _FEWEST_TRIAL_NOTES = 15_000  # with fewer, luck would decide between shapes

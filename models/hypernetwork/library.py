@@ -11,7 +11,15 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from sideman.models.hypernetwork.views import Examples, Floats, Integers, Shape, Values, Views
+from sideman.models.hypernetwork.views import (
+    Examples,
+    Floats,
+    Genome,
+    Integers,
+    Shape,
+    Values,
+    Views,
+)
 from sideman.models.jit import inlined, kernel
 
 MAX_CONTEXT_VIEWS = 4
@@ -106,6 +114,15 @@ class Library:
 def ordered(views: Views, names: Iterable[str]) -> Shape:
     """Options go last, so that the edges that compete for one note lie together in memory."""
     return tuple(sorted(set(names), key=lambda name: (views.named[name].of_option, name)))
+
+
+def read_genome(views: Views, text: str) -> Genome:
+    """Each line is a rate, and then the shapes that learn at it, with commas between them."""
+    genome: Genome = {}
+    for line in text.strip().splitlines():
+        rate, shapes = line.split(maxsplit=1)
+        genome |= {ordered(views, shape.split()): float(rate) for shape in shapes.split(",")}
+    return genome
 
 
 def fits(views: Views, shape: Shape, max_edges: int = MAX_EDGES_PER_SHAPE) -> bool:

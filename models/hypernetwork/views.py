@@ -4,7 +4,7 @@ A context view has one value for the moment; an option view has one for each can
 a set of views, and a hyperedge is a shape with a value for each of them.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
@@ -14,9 +14,12 @@ from numpy.typing import NDArray
 from sideman.models.jit import inlined
 
 Shape: TypeAlias = tuple[str, ...]
+Genome: TypeAlias = dict[Shape, float]  # shapes, with their learning rates
 Values: TypeAlias = NDArray[np.uint8]
 Integers: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float32]
+
+_BATCH_NOTES = 4096
 
 
 class View(NamedTuple):
@@ -62,6 +65,12 @@ class Examples(NamedTuple):
     contexts: Values  # [note, view]
     options: Values  # [note, view, candidate]
     truths: Integers  # which candidate each note was
+
+
+def batches(notes: Integers) -> Iterator[Integers]:
+    """Few enough notes at a time that their views take little memory."""
+    for first in range(0, len(notes), _BATCH_NOTES):
+        yield notes[first : first + _BATCH_NOTES]
 
 
 def signed(limit: int) -> list[str]:

@@ -11,10 +11,9 @@ from typing import Self
 import numpy as np
 
 from sideman.models.files.model_file import Card, damaged, read_model, write_model
-from sideman.models.hypernetwork.library import Library
+from sideman.models.hypernetwork.library import Library, read_genome
 from sideman.models.hypernetwork.views import Examples, Integers, Values, Views, signed
 from sideman.models.jit import kernel
-from sideman.models.melody.features.candidates import read_genome
 from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.staff import SPAN_TICKS, TICKS_PER_BEAT, Staff, centred
 from sideman.models.melody.style import Style

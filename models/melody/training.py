@@ -15,13 +15,13 @@ from sideman.models.hypernetwork.evolution import (
     probabilities,
 )
 from sideman.models.hypernetwork.library import Library
-from sideman.models.hypernetwork.views import Examples, Integers
+from sideman.models.hypernetwork.views import Examples, Integers, batches
 from sideman.models.melody import classifier
 from sideman.models.melody.classifier import Classifier, class_examples
 from sideman.models.melody.compose.key_notes import in_key
 from sideman.models.melody.features.candidates import PITCH, RHYTHM, Question
 from sideman.models.melody.notation import staff as row
-from sideman.models.melody.notation.melodies import Songbook, Tune, batches
+from sideman.models.melody.notation.melodies import Songbook, Tune
 from sideman.models.melody.notation.staff import SPANS, Staff
 from sideman.models.melody.style import CHROMATIC_SHARE, Style
 

@@ -6,18 +6,15 @@ edges learn. The pitch founders were evolved too, on small sets cut from the tra
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
-from sideman.models.hypernetwork.library import ordered
-from sideman.models.hypernetwork.views import Examples, Integers, Shape, Values, Views
+from sideman.models.hypernetwork.library import read_genome
+from sideman.models.hypernetwork.views import Examples, Genome, Integers, Values, Views
 from sideman.models.melody.features import pitch_views, rhythm_views
 from sideman.models.melody.features.pitch_features import see_pitches
 from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.staff import Staff
-
-Genome: TypeAlias = dict[Shape, float]  # shapes, with their learning rates
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,15 +33,6 @@ class Question:
         return Examples(
             contexts, options, np.searchsorted(candidates, staff[self.answer_row, notes])
         )
-
-
-def read_genome(views: Views, text: str) -> Genome:
-    """Each line is a rate, and then the shapes that learn at it, with commas between them."""
-    genome: Genome = {}
-    for line in text.strip().splitlines():
-        rate, shapes = line.split(maxsplit=1)
-        genome |= {ordered(views, shape.split()): float(rate) for shape in shapes.split(",")}
-    return genome
 
 
 _PITCH_FOUNDERS = """

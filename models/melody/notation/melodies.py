@@ -1,6 +1,6 @@
 """Melodies ready to be learned from or scored."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,8 +11,6 @@ from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.quantising import Beats, notate
 from sideman.models.melody.notation.staff import Staff
 from sideman.models.music.performance import Notes
-
-_BATCH_NOTES = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +47,3 @@ class Songbook:
     @property
     def pitches(self) -> Integers:
         return np.unique(self.staff[row.PITCH]).astype(np.int64)
-
-
-def batches(notes: Integers) -> Iterator[Integers]:
-    """Few enough notes at a time that their views take little memory."""
-    for first in range(0, len(notes), _BATCH_NOTES):
-        yield notes[first : first + _BATCH_NOTES]
