@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from sideman.models.files.model_file import Arrays, damaged, read_model
+from sideman.models.files.model_file import Arrays, Kind, damaged, read_model
 from sideman.models.rnn.kernels.forward import Program, forward
 from sideman.models.rnn.kernels.lanes import LANES, Floats, aligned_zeros
 from sideman.models.rnn.kernels.layout import Layout, Sweep
@@ -55,8 +55,8 @@ class Network:
         return cls(topology, arrays["weights"])
 
     @classmethod
-    def load(cls, path: Path) -> "Network":
-        _, arrays = read_model(path, "key")
+    def load(cls, path: Path, kind: Kind = "key") -> "Network":
+        _, arrays = read_model(path, kind)
         try:
             return cls.from_arrays(arrays)
         except ValueError as error:

@@ -2,10 +2,10 @@ import pytest
 
 from sideman.models.files.model_file import read_card, read_model
 from sideman.models.rnn.topology import Layer
+from sideman.tools.training import stages
+from sideman.tools.training.fitting import TrainingSchedule, fit
 from sideman.tools.training.key import pipeline as making
-from sideman.tools.training.key import stages as course
 from sideman.tools.training.key.dataset import gather
-from sideman.tools.training.key.fitting import TrainingSchedule, fit
 from sideman.tools.training.key.recipe import KeyRecipe
 from sideman.tools.training.workers import open_workers
 from tests.cli import json_lines, refusal
@@ -54,7 +54,7 @@ def test_interrupted_training_resumes_to_the_same_weights(tmp_path, monkeypatch)
     layers = Layer("memory", 4, "gated", ("input",)), Layer("output", 2, "linear", ("memory",))
     recipe = KeyRecipe(practice=(), hand_built=layers, final=TrainingSchedule(6, window_frames=16))
     material = gather([labelled_folder(tmp_path / "mine", 4)], recipe)
-    monkeypatch.setattr(course, "_STAGE_STEPS", 2)
+    monkeypatch.setattr(stages, "_STAGE_STEPS", 2)
     path, firsts = tmp_path / "model", []
 
     def stopping_once(*arguments):
@@ -66,7 +66,7 @@ def test_interrupted_training_resumes_to_the_same_weights(tmp_path, monkeypatch)
     with open_workers(1, None) as workers:
         making.make_network(path, material, recipe, workers)
         unbroken = read_model(path, "key")[1]["weights"]
-        monkeypatch.setattr(course, "fit", stopping_once)
+        monkeypatch.setattr(stages, "fit", stopping_once)
         with pytest.raises(InterruptedError):
             making.make_network(path, material, recipe, workers)
         making.make_network(path, material, recipe, workers)

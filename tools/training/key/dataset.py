@@ -1,6 +1,5 @@
 """The music that a key network learns from, and the works held back to judge it."""
 
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -21,20 +20,6 @@ class Material(NamedTuple):
     training: list[Source]
     after_search: list[Source]  # for the winning topology only
     validation: dict[str, list[Labelled]]
-
-    def checksum(self) -> int:
-        """Tells one body of music from another, so that a run resumes only on its own."""
-        checksum = 0
-        for pieces in (*(source.pieces for source in self.training), *self.validation.values()):
-            for piece in pieces:
-                for array in (
-                    piece.notes["onset_s"],
-                    piece.notes["pitch"],
-                    piece.starts_s,
-                    piece.keys,
-                ):
-                    checksum = zlib.crc32(array.tobytes(), checksum)
-        return checksum
 
 
 def gather(folders: Sequence[Path], recipe: KeyRecipe) -> Material:

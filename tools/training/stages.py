@@ -10,12 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sideman.models.errors import SidemanError
-from sideman.models.files.model_file import Card, read_model, write_model
+from sideman.models.files.model_file import Card, Kind, read_model, write_model
 from sideman.models.rnn.muon import Muon
 from sideman.models.rnn.network import Network
 from sideman.tools.display.console import complain, progress
-from sideman.tools.training.key.fitting import TrainingSchedule, fit, new_optimiser
-from sideman.tools.training.key.windows import Source
+from sideman.tools.training.fitting import Examples, TrainingSchedule, fit, new_optimiser
 from sideman.tools.training.workers import Workers
 
 _STAGE_STEPS = 100
@@ -31,8 +30,9 @@ class _Stage(NamedTuple):
 
 @dataclass(frozen=True)
 class StagedTraining:
+    kind: Kind
     members: list[Network]  # as they start; all of one topology
-    sources: list[Source]
+    examples: Examples
     schedule: TrainingSchedule
     seed: int
     beside: Path  # the checkpoint of the search, whose name stands for the music
@@ -40,8 +40,7 @@ class StagedTraining:
     @property
     def saved(self) -> Path:
         starts = [member.weights.tobytes() for member in self.members]
-        sizes = [(len(source.pieces), source.share) for source in self.sources]
-        run = zlib.crc32(msgspec.msgpack.encode([self.schedule, sizes, starts]))
+        run = zlib.crc32(msgspec.msgpack.encode([self.schedule, self.examples.identity(), starts]))
         return self.beside.with_suffix(f".{run:08x}.training")
 
     def finish(self, workers: Workers) -> list[Network]:
@@ -52,24 +51,27 @@ class StagedTraining:
                 stages = [_Stage(member, steps, state) for member, state in enumerate(states)]
                 losses, states = map(list, zip(*workers(self, stages), strict=True))
                 stacked = {name: np.stack([state[name] for state in states]) for name in states[0]}
-                card = Card(kind="key", name="checkpoint", recipe={"steps_done": steps.stop})
+                card = Card(kind=self.kind, name="checkpoint", recipe={"steps_done": steps.stop})
                 write_model(self.saved, card, stacked)
                 advance(len(steps), f"Loss {np.mean(losses):.3f}")
         return [Network(self.members[0].topology, state["weights"]) for state in states]
 
     def __call__(self, stage: _Stage) -> tuple[float, State]:
         network = Network(self.members[stage.member].topology, stage.state["weights"])
-        optimiser = new_optimiser(network, self.schedule)
+        optimiser = self._optimiser(network)
         for name, array in _state(optimiser).items():
             array[:] = stage.state[name]
-        loss = fit(optimiser, self.sources, self.schedule, self.seed + stage.member, stage.steps)
+        loss = fit(optimiser, self.examples, self.schedule, self.seed + stage.member, stage.steps)
         return loss, _state(optimiser)
+
+    def _optimiser(self, network: Network) -> Muon:
+        return new_optimiser(network, self.examples, self.schedule)
 
     def _resumed(self) -> tuple[int, list[State]]:
         if not self.saved.exists():
-            return 0, [_state(new_optimiser(member, self.schedule)) for member in self.members]
+            return 0, [_state(self._optimiser(member)) for member in self.members]
         try:
-            card, stacked = read_model(self.saved, "key")
+            card, stacked = read_model(self.saved, self.kind)
         except SidemanError as error:
             raise SidemanError(f"Cannot resume from {self.saved}; delete it to restart.") from error
         done = card.recipe["steps_done"]

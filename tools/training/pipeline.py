@@ -1,0 +1,90 @@
+"""Making a network: evolve a topology, then train the winner for longer."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sideman.models.rnn.committee import committee
+from sideman.models.rnn.evolution import Score, seeded_network
+from sideman.models.rnn.network import Network
+from sideman.models.rnn.topology import Topology
+from sideman.tools.display.console import progress
+from sideman.tools.training.checkpoint import Checkpoint
+from sideman.tools.training.fitting import Examples, TrainingSchedule, fit, new_optimiser
+from sideman.tools.training.recipe import NetworkRecipe
+from sideman.tools.training.search import search
+from sideman.tools.training.stages import StagedTraining
+from sideman.tools.training.workers import Workers
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A topology's fitness: its validation error after a short training, on the same examples."""
+
+    examples: Examples
+    error: Callable[[Network], float]
+    schedule: TrainingSchedule
+    seed: int
+
+    def __call__(self, network: Network) -> Score:
+        optimiser = new_optimiser(network, self.examples, self.schedule)
+        fit(optimiser, self.examples, self.schedule, self.seed, range(self.schedule.steps))
+        trained = optimiser.learner.network
+        return Score(self.error(trained), trained)
+
+
+@contextmanager
+def trained_network(
+    recipe: NetworkRecipe,
+    examples: Examples,
+    error: Callable[[Network], float],
+    workers: Workers,
+    *,
+    start: Network | None = None,
+    search_examples: Examples | None = None,
+) -> Iterator[Network]:
+    """Save the network within the block: a stopped run resumes until the block has ended.
+
+    `error`, from 0 to 1, ranks topologies. With a `start`, that network is tuned instead.
+    """
+    search_examples = search_examples or examples
+    task = [search_examples.identity(), recipe.seed, recipe.trial]
+    checkpoint = Checkpoint(recipe.evolution(), task)
+
+    def staged(members: list[Network], schedule: TrainingSchedule) -> StagedTraining:
+        return StagedTraining(
+            recipe.kind, members, examples, schedule, recipe.seed, checkpoint.path
+        )
+
+    def final(topology: Topology) -> StagedTraining:
+        seeds = range(recipe.seed, recipe.seed + recipe.members)
+        return staged([seeded_network(topology, seed) for seed in seeds], recipe.final)
+
+    if start:
+        training = staged([start], recipe.tuning)
+    elif topology := recipe.hand_built_topology():
+        training = final(topology)
+    else:
+        trial = Trial(search_examples, error, recipe.trial, recipe.seed)
+        fittest = search(recipe.evolution(), trial, workers, checkpoint).individuals
+        finalists = [one.network.topology for one in fittest[: recipe.finalists]]
+        begun = [one for one in finalists if final(one).saved.exists()]
+        run_off = replace(trial, schedule=recipe.run_off)
+        training = final(_winner(begun or finalists, run_off, workers))
+    yield committee(training.finish(workers))
+    checkpoint.delete()
+    training.saved.unlink(missing_ok=True)
+
+
+def _winner(finalists: list[Topology], run_off: Trial, workers: Workers) -> Topology:
+    """The best of many short trials is partly lucky, and a longer one tells."""
+    if len(finalists) == 1:
+        return finalists[0]
+    errors = []
+    with progress("Run-off", len(finalists)) as advance:
+        for error, _ in workers(run_off, [seeded_network(one, run_off.seed) for one in finalists]):
+            errors.append(error)
+            advance(note=f"Error {error:.2%}")
+    return finalists[np.argmin(errors)]
