@@ -78,3 +78,12 @@ class Timeline(NamedTuple):
 
     def next_bar_s(self, time_s: float) -> float:
         return self.next_s(time_s, self.metre.beats)
+
+
+class PlannedNote(NamedTuple):
+    """Counted from a bar line, so that it can be played at any tempo."""
+
+    onset_beats: float
+    release_beats: float
+    pitch: int
+    velocity: int
