@@ -5,23 +5,17 @@ from random import Random
 
 import numpy as np
 
+from sideman.models.music.chords import Chord
 from sideman.models.music.keys import KEYS, Key
 from sideman.models.music.performance import Notes
 from sideman.tools.corpus.labelled import Labelled
-from sideman.tools.synthetic.harmony import Chord
+from sideman.tools.synthetic.harmony import Harmony
 from sideman.tools.synthetic.pieces import keyboard_piece
 
-_SHAPES = (
-    (0, 4, 7),
-    (0, 3, 7),
-    (0, 3, 6),
-    (0, 4, 7, 10),
-    (0, 3, 7, 10),
-    (0, 3, 6, 10),
-    (0, 3, 6, 9),
-)
-_CHORDS = [tuple((root + step) % 12 for step in shape) for shape in _SHAPES for root in range(12)]
-_TEMPLATES = np.array([np.isin(range(12), tones) / len(tones) ** 0.5 for tones in _CHORDS])
+_QUALITIES = ("maj", "min", "dim", "7", "min7", "hdim7", "dim7")
+_CHORDS = [Chord(root, quality) for quality in _QUALITIES for root in range(12)]
+_TEMPLATES = np.array([np.isin(range(12), chord.pitch_classes) for chord in _CHORDS], float)
+_TEMPLATES /= np.linalg.norm(_TEMPLATES, axis=1, keepdims=True)
 _SHORTEST_CHORD_S = 0.9
 _ARRANGEMENTS_EACH = 20
 
@@ -35,7 +29,7 @@ def arrangements(pieces: Iterable[Labelled], seed: int) -> list[Labelled]:
     ]
 
 
-def _harmony(piece: Labelled) -> list[Chord]:
+def _harmony(piece: Labelled) -> list[Harmony]:
     """A chord for every second or so, changing where the bass is struck."""
     notes = piece.notes
     cuts_s = [piece.start_s]
@@ -49,17 +43,19 @@ def _harmony(piece: Labelled) -> list[Chord]:
     ]
 
 
-def _chord(notes: Notes, start_s: float, end_s: float, key: Key) -> Chord:
+def _chord(notes: Notes, start_s: float, end_s: float, key: Key) -> Harmony:
     sounded_s = np.minimum(notes["release_s"], end_s) - np.maximum(notes["onset_s"], start_s)
     pitches, sounded_s = notes["pitch"][sounded_s >= 0], sounded_s[sounded_s >= 0]
     weights = np.bincount(pitches % 12, sounded_s, 12)
     # A tone that is missing is guessed from the key.
     evidence = np.sqrt(weights / (weights.max() + 1e-9)) + 0.05 * np.isin(range(12), key.scale)
-    tones = _CHORDS[(_TEMPLATES @ evidence).argmax()]
+    chord = _CHORDS[int((_TEMPLATES @ evidence).argmax())]
+    tones = chord.pitch_classes
     lowest = int(pitches[(pitches - 6 * (sounded_s > 0.05)).argmin()]) % 12
     scale = set(key.scale)
     for foreign in set(tones) - scale:
         neighbours = [(foreign + step) % 12 for step in (-1, 1)]
         displaced = min((n for n in neighbours if n not in tones), key=weights.item, default=None)
         scale = scale - {displaced} | {foreign}
-    return Chord(tones, lowest if lowest in tones else tones[0], tuple(sorted(scale)), key)
+    bass_step = (lowest - chord.root) % 12 if lowest in tones else 0
+    return Harmony(Chord(chord.root, chord.quality, bass_step), tuple(sorted(scale)), key)

@@ -1,4 +1,4 @@
-"""Chords from Roman numerals, such as `ii65`, `bVI`, `V7/V` or `viio7/ii`.
+"""Chords from Roman numerals, such as `ii65`, `bVI`, `V7/V`, `viio7/ii`, `Vsus4` or `Iadd6`.
 
 Numerals count up the major scale in either mode, so a minor key's third chord is `bIII`.
 """
@@ -7,25 +7,40 @@ import re
 from functools import cache
 from typing import NamedTuple
 
+from sideman.models.music.chords import QUALITY_STEPS, Chord
 from sideman.models.music.keys import Key
 
 _NUMERALS = ("i", "ii", "iii", "iv", "v", "vi", "vii")
 _MAJOR_SCALE = Key(0, "major").scale
-_NUMERAL = re.compile(r"([b#]?)([ivIV]+)([oøM+]?)(7|65|43|42|64|6|)")
-_BASS_TONES = {"": 0, "7": 0, "6": 1, "65": 1, "64": 2, "43": 2, "42": 3}
+_NUMERAL = re.compile(r"([b#]?)([ivIV]+)([oøM+]?)(7|65|43|42|64|6|sus2|sus4|add6|)")
+_QUALITIES = {steps: quality for quality, steps in QUALITY_STEPS.items()}
+_BASS_TONES = {"6": 1, "65": 1, "64": 2, "43": 2, "42": 3}
 _FIFTHS = {"o": 6, "ø": 6, "+": 8}
 _SEVENTHS = {"o": 9, "M": 11}
 
 
-class Chord(NamedTuple):
-    tones: tuple[int, ...]  # pitch classes, root first
-    bass: int
+class Harmony(NamedTuple):
+    """A chord in its key."""
+
+    chord: Chord
     scale: tuple[int, ...]  # what a melody may pass through above it
     key: Key
 
+    @property
+    def tones(self) -> tuple[int, ...]:
+        return self.chord.pitch_classes
+
+    @property
+    def bass(self) -> int:
+        return self.chord.bass
+
+    def transposed(self, semitones: int) -> "Harmony":
+        scale = tuple((tone + semitones) % 12 for tone in self.scale)
+        return Harmony(self.chord.transposed(semitones), scale, self.key.transposed(semitones))
+
 
 @cache
-def chord(numeral: str, key: Key) -> Chord:
+def chord(numeral: str, key: Key) -> Harmony:
     own, *applied_to = numeral.split("/")
     letter, root = 0, key.tonic
     for part in (*applied_to, own):
@@ -47,4 +62,9 @@ def chord(numeral: str, key: Key) -> Chord:
         scale[5] = (key.tonic + 9) % 12  # melodic minor, unless the chord itself has the flat sixth
     for third, tone in enumerate(tones):
         scale[(letter + 2 * third) % 7] = tone
-    return Chord(tones, tones[_BASS_TONES[figures]], tuple(scale), key)
+    if figures == "add6":
+        intervals.append(9)
+        scale[(letter + 5) % 7] = (root + 9) % 12
+    name = figures if figures.startswith("sus") else _QUALITIES[tuple(intervals)]
+    bass_step = intervals[_BASS_TONES.get(figures, 0)]
+    return Harmony(Chord(root % 12, name, bass_step), tuple(scale), key)

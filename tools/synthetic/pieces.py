@@ -12,7 +12,7 @@ from sideman.models.music.keys import KEYS, Key
 from sideman.models.music.performance import NOTE, Performance
 from sideman.tools.corpus.labelled import Labelled
 from sideman.tools.synthetic import progressions
-from sideman.tools.synthetic.harmony import Chord, chord
+from sideman.tools.synthetic.harmony import Harmony, chord
 from sideman.tools.synthetic.textures import (
     Hand,
     Played,
@@ -44,7 +44,7 @@ def generate(idiom: Idiom, count: int, seed: int) -> Iterator[Labelled]:
     return (write(KEYS[12 * (rng.random() < minor_share)], rng) for _ in range(count))
 
 
-def keyboard_piece(chords: list[Chord], beats: int, beat_s: float, rng: Random) -> Labelled:
+def keyboard_piece(chords: list[Harmony], beats: int, beat_s: float, rng: Random) -> Labelled:
     def hands() -> list[Hand]:
         upper = line(rng, rng.choice(("song", "song", "running", "triplets", "walking")), 74)
         lower = line(rng, rng.choice(("walking", "running", "song")), 52)
@@ -120,7 +120,7 @@ def _exercises(home: Key, rng: Random) -> Labelled:
             pitches += [48 + 12 * (at // len(scale)) + scale[at % len(scale)] for at in degrees]
     octaves, per_beat = rng.choice(((0,), (0, -12))), rng.choice((1, 2, 2, 3, 4))
 
-    def play(_chord: Chord, _beats: int) -> Played:
+    def play(_chord: Harmony, _beats: int) -> Played:
         for step, pitch in enumerate([*pitches, 48]):
             yield from ((step / per_beat, 1 / per_beat, pitch + octave) for octave in octaves)
 
@@ -128,7 +128,11 @@ def _exercises(home: Key, rng: Random) -> Labelled:
 
 
 def _perform(
-    chords: list[Chord], beats: int, beat_s: float, new_hands: Callable[[], list[Hand]], rng: Random
+    chords: list[Harmony],
+    beats: int,
+    beat_s: float,
+    new_hands: Callable[[], list[Hand]],
+    rng: Random,
 ) -> Labelled:
     notes, starts_s = [], []
     keys: list[int] = []

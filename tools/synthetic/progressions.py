@@ -1,10 +1,14 @@
 """Whole pieces of harmony in three idioms, put together from their stock phrases."""
 
+from itertools import count
 from random import Random
+from typing import Literal
 
 from sideman.models.music.keys import KEYS, Key, Mode
-from sideman.tools.synthetic.harmony import Chord, chord
+from sideman.models.music.scales import Scale, ScaleName
+from sideman.tools.synthetic.harmony import Harmony, chord
 
+Form = Literal["loop", "blues", "vamp", "two-five-one", "period"]
 Phrases = dict[Mode, list[str]]
 
 
@@ -106,9 +110,59 @@ _DRILLS = _phrases(
     "I IV V I, I IV V7 I, I IV I64 V7 I I, I ii6 V I, I IV64 I V65 I I, I vi IV V I I, I V I I",
     "i iv V i, i iv V7 i, i iv i64 V7 i i, i iio6 V i, i iv64 i V65 i i, i bVI iv V i i, i V i i",
 )
+_VAMPS: dict[ScaleName, str] = {
+    "dorian": """i7 IV7, i IV, i7 ii7, i bVII IV i, i bIII IV IV, i7 i7 IV7 IV7, i ii bIII ii,
+        i7 v7 IV i7, i i bVII IV, i bIII bVII IV""",
+    "mixolydian": """I bVII IV I, I bVII, I v7, I7 I7 bVII IV, I I bVII bVII, I v IV I,
+        I bVII IV IV, I7 IV bVII I, I ii bVII I""",
+}
+_TWO_FIVE_ONES = _phrases(
+    """ii7 V7 IM7 IM7, ii7 V7 IM7 VI7, ii7 V7 Iadd6 Iadd6, IM7 vi7 ii7 V7, ii7 bII7 IM7 IM7,
+    ii7 V7 IM7 IVM7 viiø7 III7 vi7 VI7, ii7 V7 iii7 VI7 ii7 V7 IM7 Iadd6""",
+    "iiø7 V7 i7 i7, iiø7 V7 iadd6 iadd6, iiø7 V7 iM7 i7, iv7 bVII7 bIIIM7 bVIM7 iiø7 V7 i i",
+)
+_COLOURS = {
+    "I": ("IM7", "Iadd6", "Isus2", "Isus4", "I6"),
+    "IV": ("IVM7", "IVsus2", "IVadd6", "IV6"),
+    "V": ("V7", "Vsus4", "V6", "V7", "V+"),
+    "i": ("i7", "i7", "i6", "isus2"),
+    "iv": ("iv7", "ivadd6"),
+    "bVI": ("bVIM7",),
+} | {numeral: (f"{numeral}7",) for numeral in ("ii", "iii", "vi", "v")}
 
 
-def classical(home: Key, rng: Random) -> list[Chord]:
+def one_round(
+    form: Form, scale: Scale, bar_count: int | None, rng: Random
+) -> list[tuple[Harmony, ...]]:
+    """The bars of a form once round, each with one chord or two. A blues has twelve."""
+    key = scale.key
+    if form == "blues":
+        return [(one,) for one in _spell(_BLUES, key, rng)]
+    sources = {
+        "loop": [_LOOPS],
+        "vamp": [{key.mode: _VAMPS[scale.name].split(",")} if scale.name in _VAMPS else _LOOPS],
+        "two-five-one": [rng.choice((_TWO_FIVE_ONES, _JAZZ_SECTIONS))],
+        "period": [_OPENINGS, _CADENCES, _CONTINUATIONS, _CADENCES],
+    }[form]
+    colouring = rng.choice((0, 0, 0.3, 0.7)) if form == "loop" else 0
+    a_bar = rng.choice((1, 1, 1, 2))
+    bars: list[tuple[Harmony, ...]] = []
+    for turn in count():
+        numerals = rng.choice(sources[turn % len(sources)][key.mode]).split()
+        coloured = [
+            rng.choice(_COLOURS.get(numeral, (numeral,))) if rng.random() < colouring else numeral
+            for numeral in numerals
+        ]
+        chords = [chord(numeral, key) for numeral in coloured]
+        if scale.name in _VAMPS:
+            chords = [one._replace(scale=scale.pitch_classes) for one in chords]
+        bars += [tuple(chords[at : at + a_bar]) for at in range(0, len(chords), a_bar)]
+        if len(bars) >= (bar_count or max(2, 2 * len(sources))):
+            break
+    return bars[: bar_count or 12]
+
+
+def classical(home: Key, rng: Random) -> list[Harmony]:
     """Periods in the home key and its neighbours, as in a sonata, dance or prelude."""
     chords, key = _spell(_OPENINGS, home, rng), home
     while len(chords) < 130:
@@ -121,7 +175,7 @@ def classical(home: Key, rng: Random) -> list[Chord]:
     return chords
 
 
-def jazz(home: Key, rng: Random) -> list[Chord]:
+def jazz(home: Key, rng: Random) -> list[Harmony]:
     """Choruses of a blues or a 32-bar song, whose passing keys do not count as modulations."""
     if rng.random() < 0.25:
         return _each_twice(_spell(_BLUES, home, rng)) * 5
@@ -134,11 +188,11 @@ def jazz(home: Key, rng: Random) -> list[Chord]:
     )
 
 
-def loops(home: Key, rng: Random) -> list[Chord]:
+def loops(home: Key, rng: Random) -> list[Harmony]:
     """A blues, or sections that each go round a few chords, often in a new key."""
     if rng.random() < 0.1:
         return _spell(_BLUES, home, rng) * 3
-    chords: list[Chord] = []
+    chords: list[Harmony] = []
     key, phrases = home, _DRILLS if rng.random() < 0.3 else _LOOPS
     for _ in range(rng.randint(1, 4)):
         chords += _spell(phrases, key, rng) * rng.choice((2, 3, 4, 6))
@@ -155,9 +209,9 @@ def _ending(mode: Mode) -> tuple[str, ...]:
     return ("ii7", "V7", "I", "I") if mode == "major" else ("iiø7", "V7", "i", "i")
 
 
-def _spell(phrases: Phrases, key: Key, rng: Random) -> list[Chord]:
+def _spell(phrases: Phrases, key: Key, rng: Random) -> list[Harmony]:
     return [chord(numeral, key) for numeral in rng.choice(phrases[key.mode]).split()]
 
 
-def _each_twice(chords: list[Chord]) -> list[Chord]:
+def _each_twice(chords: list[Harmony]) -> list[Harmony]:
     return [one for one in chords for _ in range(2)]

@@ -5,10 +5,11 @@ from functools import cache
 from random import Random
 from typing import TypeAlias
 
-from sideman.tools.synthetic.harmony import Chord
+from sideman.models.music.scales import Scale
+from sideman.tools.synthetic.harmony import Harmony
 
 Played: TypeAlias = Iterator[tuple[float, float, int]]  # onset, length, pitch
-Hand: TypeAlias = Callable[[Chord, int], Played]  # plays a chord for so many beats
+Hand: TypeAlias = Callable[[Harmony, int], Played]  # plays a chord for so many beats
 
 # Each step of a figure names the voices that it strikes, counting up from the bass at 0.
 _FIGURES = {
@@ -33,7 +34,6 @@ _BEAT_RHYTHMS = {
     "walking": ((0.5, 0.5), (0.5, 0.5), (1,)),
     "bebop": ((0.6, 0.4),) * 7 + ((1 / 3,) * 3, (0.25,) * 4, (1,), (1.6, 0.4)),
 }
-_BLUES_SCALE = (0, 3, 5, 6, 7, 10)
 
 
 def accompaniment(rng: Random) -> Hand:
@@ -43,9 +43,9 @@ def accompaniment(rng: Random) -> Hand:
     is_held = len(steps) == 1 and rng.random() < 0.7
     per_beat = rng.choice((1, 3) if len(steps) == 3 else (1, 2, 2, 4))
 
-    def play(chord: Chord, beats: int) -> Played:
+    def play(chord: Harmony, beats: int) -> Played:
         bass = lowest + (chord.bass - lowest) % 12
-        above = [pitch for pitch in _pitches(chord.tones) if pitch > bass]
+        above = [pitch for pitch in pitches_of(chord.tones) if pitch > bass]
         voices = [bass - 12 * drops_bass, *above]
         count = 1 if is_held else beats * per_beat
         for step in range(count):
@@ -63,11 +63,11 @@ def line(rng: Random, rhythm: str, centre: int, bluesy: float = 0.0) -> Hand:
     breathing = 0.14 if rhythm == "bebop" else 0.04
     doubling = 0 if rhythm == "bebop" else rng.choice((0, 0, 0, 0, 1, 2))
 
-    def play(chord: Chord, beats: int) -> Played:
+    def play(chord: Harmony, beats: int) -> Played:
         nonlocal pitch, direction, rest_beats
         scale, tones = chord.scale, chord.tones
         if rng.random() < bluesy:
-            scale = tones = tuple((chord.key.tonic + step) % 12 for step in _BLUES_SCALE)
+            scale = tones = Scale(chord.key.tonic, "blues").pitch_classes
         onset = rest_beats
         while onset < beats - 0.01:
             for place, length in enumerate(rng.choice(_BEAT_RHYTHMS[rhythm])):
@@ -78,12 +78,12 @@ def line(rng: Random, rhythm: str, centre: int, bluesy: float = 0.0) -> Hand:
                 if pool is scale and rng.random() < chromatic:
                     pitch += direction
                 elif rng.random() > 0.08 or pitch % 12 not in pool:
-                    pitch = _next_in(pool, pitch, direction)
+                    pitch = next_in(pool, pitch, direction)
                 if onset < beats - 0.01:
                     yield onset, min(length, beats - onset), pitch
                     under = pitch - 2
                     for _ in range(doubling * (pitch % 12 in tones)):
-                        under = _next_in(tones, under, -1)
+                        under = next_in(tones, under, -1)
                         yield onset, min(length, beats - onset), under
                 onset += length
             onset = round(onset) + (rng.random() < breathing) * rng.choice((1, 2, 3))
@@ -93,7 +93,7 @@ def line(rng: Random, rhythm: str, centre: int, bluesy: float = 0.0) -> Hand:
 
 
 def in_octaves(hand: Hand) -> Hand:
-    def play(chord: Chord, beats: int) -> Played:
+    def play(chord: Harmony, beats: int) -> Played:
         for onset, length, pitch in hand(chord, beats):
             yield from ((onset, length, pitch - below) for below in (0, 24))
 
@@ -104,9 +104,9 @@ def ornamented(hand: Hand, rng: Random) -> Hand:
     """With appoggiaturas, turns, trills and chromatic runs in place of some notes."""
     chance = rng.uniform(0.05, 0.4)
 
-    def play(chord: Chord, beats: int) -> Played:
+    def play(chord: Harmony, beats: int) -> Played:
         for onset, length, pitch in hand(chord, beats):
-            figure, above = [pitch], _next_in(chord.scale, pitch, 1)
+            figure, above = [pitch], next_in(chord.scale, pitch, 1)
             if rng.random() < chance:
                 run = list(range(pitch - 7, pitch + 1))[:: rng.choice((1, -1))]
                 turn, trill = [above, pitch, pitch - 1, pitch], [above, pitch] * 4
@@ -118,7 +118,7 @@ def ornamented(hand: Hand, rng: Random) -> Hand:
     return play
 
 
-def _next_in(pitch_classes: tuple[int, ...], pitch: int, direction: int) -> int:
+def next_in(pitch_classes: tuple[int, ...], pitch: int, direction: int) -> int:
     pitch += direction
     while pitch % 12 not in pitch_classes:
         pitch += direction
@@ -126,5 +126,5 @@ def _next_in(pitch_classes: tuple[int, ...], pitch: int, direction: int) -> int:
 
 
 @cache
-def _pitches(pitch_classes: tuple[int, ...]) -> list[int]:
+def pitches_of(pitch_classes: tuple[int, ...]) -> list[int]:
     return [pitch for pitch in range(128) if pitch % 12 in pitch_classes]
