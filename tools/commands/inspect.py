@@ -34,7 +34,7 @@ def inspect(
     path = _find(model)
     card = read_card(path)
     if plot:
-        check_drawable(plot)
+        check_drawable(plot, [path])
     if card.kind == "key":
         _inspect_network(path, card, plot, json)
     elif card.kind == "style":

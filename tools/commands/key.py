@@ -8,6 +8,7 @@ import typer
 from sideman.models.errors import SidemanError
 from sideman.tools.commands.options.key import ModelOption
 from sideman.tools.display.console import JsonFlag, print_json
+from sideman.tools.display.plots import check_drawable
 
 if TYPE_CHECKING:
     from sideman.models.listening.key.reading import KeyTimeline
@@ -33,6 +34,8 @@ def key(
     files, network = find_midi_files(paths), key_network(model)
     if plot and len(files) > 1:
         raise SidemanError(f"--plot draws one file, but {len(files)} were given.")
+    if plot:
+        check_drawable(plot, [*files, model])
 
     def listen(path: Path) -> "KeyTimeline":
         performance = read_performance(path)

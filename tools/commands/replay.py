@@ -30,18 +30,15 @@ def replay(
 
     A take brings its own seed and controls, and so gives the answers that were heard.
     """
-    from sideman.models.errors import SidemanError
-    from sideman.models.files.storage import check_writable
+    from sideman.models.files.overwriting import check_output
     from sideman.realtime.midi_file.files import write_performance
     from sideman.realtime.takes.take import read_take
     from sideman.tools.display.compiling import announce_compiling
     from sideman.tools.replaying import replay_file, replay_take, settings_of
 
     announce_compiling()
-    check_writable(output)
+    check_output(output, "answer", [source])
     take = read_take(source)
-    if output.exists() and output.samefile(source):
-        raise SidemanError(f"The answers would overwrite {source}; give -o another file.")
     settings = settings_from(
         config,
         preset,

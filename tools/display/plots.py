@@ -1,14 +1,14 @@
 """Pictures. matplotlib is an extra, and is imported only when something is drawn."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sideman.models.errors import SidemanError
-from sideman.models.files.storage import check_writable, write_whole
+from sideman.models.files.storage import write_whole
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -20,13 +20,15 @@ def can_draw() -> bool:
     return find_spec("matplotlib") is not None
 
 
-def check_drawable(path: Path) -> None:
-    """Refuse a picture that could not be made, before long work starts."""
+def check_drawable(path: Path, others: Iterable[Path | None] = ()) -> None:
+    """`check_output` for a picture."""
+    from sideman.models.files.overwriting import check_output
+
     if not can_draw():
         raise SidemanError("Pictures need matplotlib; install Sideman with its `plot` extra.")
     if path.suffix.lower() not in _SUFFIXES:
         raise SidemanError(f"Cannot draw {path}: end its name with one of {', '.join(_SUFFIXES)}.")
-    check_writable(path)
+    check_output(path, "picture", others)
 
 
 @contextmanager
@@ -36,9 +38,11 @@ def picture(path: Path, size_inches: tuple[float, float] = (9, 5)) -> Iterator["
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
+    from sideman.models.files.overwriting import PICTURE_MAKER
+
     with rc_context({"text.parse_math": False}):  # a $ in a user's title is only a $
         figure = Figure(size_inches, dpi=120, layout="constrained")
         yield figure
         content = io.BytesIO()
-        figure.savefig(content, format=path.suffix[1:])
+        figure.savefig(content, format=path.suffix[1:], metadata={"Creator": PICTURE_MAKER})
     write_whole(path, content.getvalue())

@@ -6,7 +6,6 @@ from typing import Annotated
 import msgspec
 import typer
 
-from sideman.models.files.storage import check_writable
 from sideman.tools.commands.options.search import ClusterOption, WorkersOption
 from sideman.tools.display.console import JsonFlag, print_json
 from sideman.tools.display.plots import check_drawable
@@ -46,6 +45,7 @@ def reproduce_key(
     If it is stopped, the same command carries on from the last generation.
     """
     from sideman.models.files.model_file import Card, write_model
+    from sideman.models.files.overwriting import check_output
     from sideman.tools.papers.gendalc import report
     from sideman.tools.papers.gendalc.experiment import QUICK, Effort, Experiment
     from sideman.tools.papers.gendalc.songs import read_songs
@@ -66,9 +66,9 @@ def reproduce_key(
         **{name: size for name, size in sizes.items() if size is not None},
     )
     if output:
-        check_writable(output)
+        check_output(output, "key")
     if plot:
-        check_drawable(plot)
+        check_drawable(plot, [output])
     experiment = Experiment(read_songs(folder), effort, checkpoints)
     with open_workers(workers, cluster) as pool:
         findings = experiment.run(pool)

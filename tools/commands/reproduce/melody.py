@@ -26,6 +26,7 @@ def reproduce_melody(
     json: JsonFlag = False,
 ) -> None:
     """Learn and recall 15 tunes from each folder, as Kim, Kim and Zhang did."""
+    from sideman.tools.corpus.folders import find_midi_files
     from sideman.tools.corpus.tunes import read_tunes, set_names
     from sideman.tools.papers.hypernetwork import report as paper_report
     from sideman.tools.papers.hypernetwork.model import EPOCHS
@@ -36,6 +37,7 @@ def reproduce_melody(
             output.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise SidemanError(f"Cannot make the folder {output}: {error.strerror}.") from error
+        paper_report.check_outputs(set_names(folders), output, find_midi_files(folders))
     sets = {}
     for name, folder in zip(set_names(folders), folders, strict=True):
         tunes = read_tunes([folder], for_training=True)

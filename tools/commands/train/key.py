@@ -33,7 +33,7 @@ def train_key(
     from msgspec.structs import replace
 
     from sideman.models.files.model_file import read_card
-    from sideman.models.files.storage import check_writable
+    from sideman.models.files.overwriting import check_output
     from sideman.realtime.config.toml_file import read_toml
     from sideman.tools.training.key.dataset import gather
     from sideman.tools.training.key.pipeline import make_network
@@ -41,14 +41,14 @@ def train_key(
     from sideman.tools.training.workers import open_workers
     from sideman.trained.key_network import SHIPPED_KEY_FILE, key_network
 
-    check_writable(output)
+    start_file = None
+    if start_from is not None:
+        start_file = SHIPPED_KEY_FILE if start_from == "shipped" else Path(start_from)
+    check_output(output, "key", [recipe_file, start_file])
     recipe = read_toml(recipe_file, KeyRecipe, over=KeyRecipe()) if recipe_file else KeyRecipe()
     if seed is not None:
         recipe = replace(recipe, seed=seed)
-    start = None
-    if start_from is not None:
-        start_file = SHIPPED_KEY_FILE if start_from == "shipped" else Path(start_from)
-        start = read_card(start_file), key_network(start_file)
+    start = (read_card(start_file), key_network(start_file)) if start_file else None
     with open_workers(workers, cluster) as pool:
         card = make_network(output, gather(folders, recipe), recipe, pool, start)
     if json:

@@ -1,10 +1,11 @@
 """Our rerun of the hypernetwork paper as its table, its figures and MIDI files."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
 
+from sideman.models.files.overwriting import check_output
 from sideman.models.melody.cue import CuePhrase
 from sideman.models.music.performance import Performance
 from sideman.realtime.midi_file.files import write_performance
@@ -23,6 +24,7 @@ _TABLE_4 = {
     "American": (0.9838, 0.9725, 0.9587, 0.9455, 0.9323, 0.9192),
     "average": (0.9763, 0.9577, 0.9396, 0.9210, 0.9020, 0.8833),
 }
+_CONTINUATIONS_FIGURE, _LEARNING_FIGURE = "swanee-river.png", "learning.png"
 _PLACES = [f"s+{place + 1}" for place in range(RECALLED_NOTES)]
 
 
@@ -64,10 +66,21 @@ def print_recall(sets: Sets) -> None:
     print_table("Table 4: recall of the training tunes after a cue of 8", ("Set", *_PLACES), cells)
 
 
+def check_outputs(names: Iterable[str], folder: Path, tunes: list[Path]) -> None:
+    for name in names:
+        check_output(_continuation_file(name, folder), "answer", tunes)
+    for figure in (_CONTINUATIONS_FIGURE, _LEARNING_FIGURE):
+        check_output(folder / figure, "picture")
+
+
 def write_continuations(sets: Sets, folder: Path) -> None:
     for name, found in sets.items():
-        file = folder / f"swanee-river-{name.replace('/', '-')}.mid"
+        file = _continuation_file(name, folder)
         write_performance(file, Performance(found.swanee_river), PERIOD_S)
+
+
+def _continuation_file(name: str, folder: Path) -> Path:
+    return folder / f"swanee-river-{name.replace('/', '-')}.mid"
 
 
 def draw_figures(sets: Sets, folder: Path) -> None:
@@ -77,10 +90,10 @@ def draw_figures(sets: Sets, folder: Path) -> None:
         exchanges.append(
             (f"Swanee River, continued by {name}", CuePhrase(cue, None, 0, PERIOD_S), sequel)
         )
-    draw_phrases(folder / "swanee-river.png", exchanges)
+    draw_phrases(folder / _CONTINUATIONS_FIGURE, exchanges)
 
     epochs, orders = np.arange(EPOCHS) + 1, [f"order {order}" for order in ORDERS]
-    with picture(folder / "learning.png", (18, 3.2 * len(sets))) as figure:
+    with picture(folder / _LEARNING_FIGURE, (18, 3.2 * len(sets))) as figure:
         for panels, (name, found) in zip(
             figure.subplots(len(sets), 5, squeeze=False), sets.items(), strict=True
         ):
