@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from sideman.tools.bench.rig import Instrument, Jack, Mosquitto, Served, find_program
+from sideman.tools.harness.processes import Instrument, Jack, Mosquitto, Served, find_program
 
 pytest.register_assert_rewrite("tests.cli", "tests.rehearsal")
 

@@ -1,6 +1,6 @@
 """Steps that the tests of a running server share."""
 
-from sideman.tools.bench.rig import eventually, hung_notes
+from sideman.tools.harness.processes import eventually, hung_notes
 from tests.music import cadence
 from tests.rehearsal import messages_of
 

@@ -16,7 +16,7 @@ from sideman.realtime.config.toml_file import convert_table
 from sideman.realtime.engine.events import KeyHeard, Notice, Ready, Status, Warned
 from sideman.realtime.outputs.build import build_outputs
 from sideman.realtime.outputs.publisher import Publisher
-from sideman.tools.bench.rig import PATIENCE_S, Process, eventually
+from sideman.tools.harness.processes import PATIENCE_S, Process, eventually
 
 
 def heard(name, changed=True):

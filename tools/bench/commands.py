@@ -13,11 +13,11 @@ from sideman.realtime.server.demo import demo
 from sideman.tools.bench import gig
 from sideman.tools.bench.key import pieces
 from sideman.tools.bench.process import SIDEMAN, run_timed
-from sideman.tools.bench.rig import Jack
 from sideman.tools.bench.table import Table
 from sideman.tools.corpus.folders import LABELS_NAME
 from sideman.tools.corpus.labelled import one_after_another
 from sideman.tools.display.console import progress
+from sideman.tools.harness.processes import Jack
 from sideman.trained.key_network import SHIPPED_KEY_FILE
 
 _PAPERS_SONGS = 18

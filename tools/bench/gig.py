@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from sideman.models.music.midi import CONTROL_CHANGE, NOTE_ON, Message
 from sideman.realtime.ports.driver.log import read_log
-from sideman.tools.bench.rig import (
+from sideman.tools.harness.processes import (
     Instrument,
     Jack,
     Mosquitto,

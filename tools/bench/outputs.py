@@ -20,9 +20,15 @@ from sideman.realtime.outputs.addresses import LOOPBACK
 from sideman.realtime.outputs.osc.packets import write_message
 from sideman.tools.bench import gig
 from sideman.tools.bench.gig import Floats, percentiles_ms
-from sideman.tools.bench.rig import PATIENCE_S, Mosquitto, Served, find_program, open_web_socket
 from sideman.tools.bench.stage import time_cues
 from sideman.tools.bench.table import Table
+from sideman.tools.harness.processes import (
+    PATIENCE_S,
+    Mosquitto,
+    Served,
+    find_program,
+    open_web_socket,
+)
 
 _SOCKETS = 20
 _REST_S = 0.01  # long enough for every thread to be asleep again

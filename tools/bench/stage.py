@@ -10,8 +10,8 @@ import psutil
 from sideman.models.music.midi import NOTE_OFF, NOTE_ON, Message
 from sideman.tools.bench import gig
 from sideman.tools.bench.gig import CUE_DOWN, CUE_UP, Floats, Gig, percentiles_ms
-from sideman.tools.bench.rig import Instrument, Jack, Served, eventually
 from sideman.tools.bench.table import Table
+from sideman.tools.harness.processes import Instrument, Jack, Served, eventually
 
 _NOTE_S, _TRIAL_S = 0.012, 0.2
 _SCALE = (60, 62, 64, 65, 67, 69, 71, 72)

@@ -5,7 +5,7 @@ import pytest
 from sideman.models.listening.listener import track_key
 from sideman.realtime.engine import commands
 from sideman.realtime.engine.events import KeyHeard, NotePlayed, Sustained
-from sideman.tools.bench.rig import hung_notes
+from sideman.tools.harness.processes import hung_notes
 from tests.music import damper, play, together, tune
 from tests.rehearsal import PHRASE, START_S, Rehearsal, messages_of, models, start_s
 

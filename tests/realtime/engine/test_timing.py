@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from sideman.realtime.engine import commands
-from sideman.tools.bench.rig import hung_notes
+from sideman.tools.harness.processes import hung_notes
 from tests.music import play, tune
 from tests.rehearsal import PHRASE, START_S, Rehearsal, messages_of, start_s
 

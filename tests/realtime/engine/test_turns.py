@@ -4,7 +4,7 @@ import pytest
 
 from sideman.realtime.engine import commands
 from sideman.realtime.engine.events import AnswerEnded, Cued
-from sideman.tools.bench.rig import hung_notes
+from sideman.tools.harness.processes import hung_notes
 from tests.music import play, tune
 from tests.rehearsal import PHRASE, START_S, Rehearsal, pitches, start_s
 

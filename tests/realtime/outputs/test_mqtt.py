@@ -16,7 +16,7 @@ from sideman.realtime.engine.controls import Controls
 from sideman.realtime.engine.events import Cued, Notice, Ready, Status
 from sideman.realtime.outputs.command_reader import read_text
 from sideman.realtime.outputs.mqtt import output as mqtt
-from sideman.tools.bench.rig import Mosquitto, eventually, find_program
+from sideman.tools.harness.processes import Mosquitto, eventually, find_program
 from tests.conftest import require
 from tests.publishing import Subscriber, built, heard, publishing
 

@@ -10,7 +10,7 @@ import pytest
 
 from sideman.models.errors import SidemanError
 from sideman.realtime.engine.commands import Cue
-from sideman.tools.bench.rig import eventually
+from sideman.tools.harness.processes import eventually
 from tests.publishing import built, heard, publishing
 
 SAMPLE = Path(__file__).parents[3] / "docs" / "sample-plugin"

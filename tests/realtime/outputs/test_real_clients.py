@@ -9,7 +9,7 @@ from pathlib import Path
 import aiohttp
 from pythonosc.udp_client import SimpleUDPClient
 
-from sideman.tools.bench.rig import eventually
+from sideman.tools.harness.processes import eventually
 from tests.music import cadence
 from tests.publishing import OscReceiver, Subscriber
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from sideman.tools.bench.rig import eventually
+from sideman.tools.harness.processes import eventually
 
 SCRIPT = """
 import json, os, sys

@@ -5,7 +5,7 @@ import signal
 import psutil
 import pytest
 
-from sideman.tools.bench.rig import eventually, hung_notes
+from sideman.tools.harness.processes import eventually, hung_notes
 from tests.cli import json_lines, refusal
 from tests.live import (
     CUE,

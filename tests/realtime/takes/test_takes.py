@@ -11,7 +11,7 @@ from sideman.realtime.engine import commands
 from sideman.realtime.midi_file.files import read_performance
 from sideman.realtime.takes.growing_file import GrowingFile, GrowingTrack
 from sideman.realtime.takes.take import read_take
-from sideman.tools.bench.rig import eventually
+from sideman.tools.harness.processes import eventually
 from tests.cli import json_lines
 from tests.live import CUE, quick_cadence
 

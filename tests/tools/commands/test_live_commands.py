@@ -12,7 +12,7 @@ import pytest
 
 from sideman.models.music.performance import MESSAGE, NOTE, Performance
 from sideman.realtime.midi_file.files import read_performance
-from sideman.tools.bench.rig import Served
+from sideman.tools.harness.processes import Served
 from tests.cli import SIDEMAN, json_lines, refusal
 from tests.live import complaints
 from tests.music import cadence, saved, together, tune

@@ -8,7 +8,7 @@ from sideman.realtime.engine.commands import Connect, Learn, PlayNote, SetContro
 from sideman.realtime.engine.controls import Controls
 from sideman.realtime.engine.events import Ports, Status, Warned
 from sideman.realtime.midi_file.files import read_performance
-from sideman.tools.bench.rig import PATIENCE_S, find_program, free_port
+from sideman.tools.harness.processes import PATIENCE_S, find_program, free_port
 from tests.conftest import require
 from tests.publishing import built, heard, publishing
 

@@ -13,7 +13,7 @@ from sideman.realtime.config.settings import Settings
 from sideman.realtime.engine.commands import Cue, PlayNote, Stop
 from sideman.realtime.engine.events import Notice, TakeSaved
 from sideman.realtime.outputs.web import site, sockets
-from sideman.tools.bench.rig import eventually
+from sideman.tools.harness.processes import eventually
 from tests.publishing import built, heard, publishing
 
 

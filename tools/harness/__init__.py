@@ -1,0 +1,1 @@
+"""Real JACK, brokers and instruments, which the tests and the benchmarks both start."""
