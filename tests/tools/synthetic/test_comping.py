@@ -37,4 +37,5 @@ def test_a_lift_moves_the_scale_and_the_chords_together():
     piece = comping(4, scale=Scale(2, "dorian"), loop_bars=4, bars=16, lift=2)
     lift_s, scale = piece.scales[1]
     assert (lift_s, scale) == (piece.bar_lines_s[8], Scale(4, "dorian"))
-    assert dict(piece.chords)[lift_s] == piece.chords[0].chord.transposed(2)
+    standing = [chord for time_s, chord in piece.chords if time_s <= lift_s][-1]
+    assert standing == piece.chords[0].chord.transposed(2)
