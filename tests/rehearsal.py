@@ -6,9 +6,10 @@ import msgspec
 
 from sideman.models.music.midi import NOTE_ON
 from sideman.realtime.engine import commands
-from sideman.realtime.engine.controls import Controls, Wiring
+from sideman.realtime.engine.controls import Controls
 from sideman.realtime.engine.engine import TICKS_PER_S, Engine
 from sideman.realtime.engine.events import Answered, KeyHeard, Warned
+from sideman.realtime.engine.input.wiring import Wiring
 from sideman.realtime.engine.output.schedule import Schedule
 from sideman.realtime.engine.output.sinks import Sinks
 from sideman.realtime.engine.responder import Opening

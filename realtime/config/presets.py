@@ -14,7 +14,7 @@ from sideman.models.errors import SidemanError
 from sideman.models.files.storage import read_text, write_whole
 from sideman.realtime.config.settings import Settings, home_folder
 from sideman.realtime.config.toml_file import MAX_TOML_BYTES, read_toml
-from sideman.realtime.engine.controls import Binding, rebound
+from sideman.realtime.engine.input.wiring import Binding, rebound
 
 LEARNED = "learned"  # what MIDI learn keeps; its bindings are added to those of any other
 

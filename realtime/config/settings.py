@@ -14,7 +14,8 @@ from sideman.realtime.config.output_settings import (
     PluginSettings,
     WebSettings,
 )
-from sideman.realtime.engine.controls import Controls, Section, Wiring
+from sideman.realtime.engine.controls import Controls, Section
+from sideman.realtime.engine.input.wiring import Wiring
 
 
 def home_folder() -> Path:

@@ -6,7 +6,8 @@ from msgspec import Meta, Struct
 
 from sideman.models.errors import SidemanError
 from sideman.models.music.keys import Key
-from sideman.realtime.engine.controls import Action, Controls, ControlValue, DataByte, check_name
+from sideman.realtime.engine.controls import Controls, ControlValue, DataByte, check_name
+from sideman.realtime.engine.input.wiring import Action
 
 _PortName = Annotated[str, Meta(max_length=256)]
 _KeyName = Annotated[str, Meta(max_length=32)]

@@ -1,4 +1,4 @@
-"""What a player may change while playing, and the pedals and keys that change it."""
+"""What a player may change while playing."""
 
 import re
 from collections.abc import Mapping
@@ -15,7 +15,6 @@ ControlValue = bool | int | float | str
 SLOWEST_BPM = 20
 FASTEST_BPM = 400
 LONGEST_ANSWER_BEATS = 128
-MOST_BINDINGS = 256
 
 
 _PLAIN_NAME = re.compile(r"(?!\.)[^/\\:\x00-\x1f]{1,100}")
@@ -65,78 +64,3 @@ class Controls(Section, frozen=True):
     def changed(self, changes: Mapping[str, ControlValue]) -> "Controls":
         """Numbers and switches may come as text, as they do over MQTT."""
         return msgspec.convert(msgspec.structs.asdict(self) | dict(changes), Controls, strict=False)
-
-
-Action = Literal[
-    "cue",
-    "stop",
-    "repeat",
-    "vary",
-    "loop",
-    "mute",
-    "panic",
-    "key_lock",
-    "new_song",
-    "forget",
-    "tap",
-    "record",
-    "style",
-    "length",
-    "adventurousness",
-]
-
-_VALUE_CONTROLS = {"style": "style", "length": "length_beats", "adventurousness": "adventurousness"}
-
-
-class Binding(Section, frozen=True):
-    """A controller, note or program change that does something in place of making music."""
-
-    action: Action
-    controller: Annotated[int, Meta(ge=0, le=119)] | None = None  # from 120 up are mode messages
-    note: DataByte | None = None
-    program: Annotated[int, Meta(ge=1, le=128)] | None = None
-    channel: Channel | None = None  # None: any
-    invert: bool = False  # for a pedal that reads high at rest
-    value: float | str | None = None  # the style, length or adventurousness that a press picks
-
-    def __post_init__(self) -> None:
-        if [self.controller, self.note, self.program].count(None) != 2:
-            raise ValueError("a binding needs exactly one of controller, note and program")
-        if self.value is not None:
-            if self.action not in _VALUE_CONTROLS:
-                raise ValueError(f"{self.action} takes no value")
-            Controls().changed({self.control: self.value})
-            if self.action == "style":
-                check_name(self.value)
-
-    def clashes_with(self, other: "Binding") -> bool:
-        """Whether one pedal or key would set off both."""
-        same = (self.controller, self.note, self.program) == (
-            other.controller,
-            other.note,
-            other.program,
-        )
-        return same and (self.channel == other.channel or None in (self.channel, other.channel))
-
-    @property
-    def control(self) -> str:
-        """The control that it sets, for the actions that take a value."""
-        return _VALUE_CONTROLS.get(self.action, "")
-
-
-def rebound(old: tuple[Binding, ...], new: tuple[Binding, ...]) -> tuple[Binding, ...]:
-    """Each new binding takes its pedal or key from whatever had it."""
-    kept = (binding for binding in old if not any(map(binding.clashes_with, new)))
-    return (*kept, *new)[-MOST_BINDINGS:]
-
-
-class Wiring(Section, frozen=True):
-    """How to read what the inputs send."""
-
-    channels: tuple[Channel, ...] = ()  # empty: all
-    mpe: bool = False
-    invert_damper: bool = False
-    invert_sostenuto: bool = False
-    bindings: Annotated[tuple[Binding, ...], Meta(max_length=MOST_BINDINGS)] = (
-        Binding("cue", controller=67),  # the soft pedal
-    )

@@ -15,10 +15,11 @@ from msgspec.structs import replace
 from sideman.models.music import midi
 from sideman.models.music.midi import Message
 from sideman.realtime.engine import commands, events
-from sideman.realtime.engine.controls import Action, Controls, Wiring
+from sideman.realtime.engine.controls import Controls
 from sideman.realtime.engine.input.actions import command_for
 from sideman.realtime.engine.input.bindings import Bindings
 from sideman.realtime.engine.input.merge import Merger, is_release
+from sideman.realtime.engine.input.wiring import Action, Wiring
 from sideman.realtime.engine.output.schedule import Hush, Order, Reset, Send
 from sideman.realtime.engine.output.sinks import Entry, Sinks
 from sideman.realtime.engine.responder import Models, Opening, Responder

@@ -8,7 +8,8 @@ from typing import Literal
 from msgspec import Struct, field
 
 from sideman.models.music.keys import Mode
-from sideman.realtime.engine.controls import Action, Binding, Controls
+from sideman.realtime.engine.controls import Controls
+from sideman.realtime.engine.input.wiring import Action, Binding
 
 Turn = Literal["listening", "answering"]
 CueCause = Literal["pause", "bars", "command", "repeat", "vary", "loop"]

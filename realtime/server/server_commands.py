@@ -12,7 +12,7 @@ from sideman.realtime.config import presets
 from sideman.realtime.config.settings import Settings
 from sideman.realtime.config.toml_file import read_toml
 from sideman.realtime.engine import commands, events
-from sideman.realtime.engine.controls import Binding, rebound
+from sideman.realtime.engine.input.wiring import Binding, rebound
 from sideman.realtime.ports.status import PortStatus
 from sideman.realtime.server.demo import demo
 from sideman.realtime.server.model_store import ModelStore

@@ -11,8 +11,8 @@ from typing import Any
 from sideman.models.errors import SidemanError
 from sideman.models.music.keys import Key
 from sideman.realtime.engine import commands, events
-from sideman.realtime.engine.controls import Wiring
 from sideman.realtime.engine.engine import Engine
+from sideman.realtime.engine.input.wiring import Wiring
 from sideman.realtime.engine.output.schedule import PARTS, Hush, Order, Reset, Send
 from sideman.realtime.engine.output.sinks import Entry, Sinks
 from sideman.realtime.engine.responder import Models, Opening

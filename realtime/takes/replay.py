@@ -9,8 +9,8 @@ from sideman.models.music import midi
 from sideman.models.music.midi import Message
 from sideman.models.music.performance import NOTE, Performance
 from sideman.realtime.engine.commands import SetControls
-from sideman.realtime.engine.controls import Wiring
 from sideman.realtime.engine.engine import Engine
+from sideman.realtime.engine.input.wiring import Wiring
 from sideman.realtime.engine.output.sinks import Entry, Sinks
 from sideman.realtime.engine.responder import Models, Opening, Responder
 from sideman.realtime.takes.transcript import Transcript

@@ -8,7 +8,8 @@ import psutil
 
 from sideman.models.music.midi import CONTROL_CHANGE, DAMPER, NOTE_OFF, NOTE_ON, Message
 from sideman.models.music.performance import Performance
-from sideman.realtime.engine.controls import Controls, Wiring
+from sideman.realtime.engine.controls import Controls
+from sideman.realtime.engine.input.wiring import Wiring
 from sideman.realtime.engine.responder import Opening
 from sideman.realtime.server.demo import demo
 from sideman.realtime.server.file_player import timed_messages

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from sideman.models.music import midi
 from sideman.models.music.midi import Message
-from sideman.realtime.engine.controls import Action, Binding, rebound
+from sideman.realtime.engine.input.wiring import Action, Binding, rebound
 
 _RELEASED = 40  # well below the middle, where a continuous pedal wavers
 _BOUNCE_S = 0.05

@@ -8,7 +8,7 @@ import math
 
 from sideman.models.music import midi
 from sideman.models.music.midi import Message
-from sideman.realtime.engine.controls import Wiring
+from sideman.realtime.engine.input.wiring import Wiring
 from sideman.realtime.engine.time.clock import CLOCK_LOST_S, CLOCK_MESSAGES
 
 _SENSING_LOST_S = 1.0  # MIDI 1.0 promises a message every 300 ms once active sensing has begun

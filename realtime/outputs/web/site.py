@@ -18,8 +18,8 @@ from sideman.models.errors import SidemanError
 from sideman.models.music.keys import KEYS
 from sideman.realtime.config.output_settings import WebSettings
 from sideman.realtime.config.settings import home_folder
-from sideman.realtime.engine.controls import Action
 from sideman.realtime.engine.events import Event, KeyHeard, TakeSaved
+from sideman.realtime.engine.input.wiring import Action
 from sideman.realtime.outputs.addresses import LOOPBACK, listen
 from sideman.realtime.outputs.feed import Feed
 from sideman.realtime.outputs.web import access

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sideman.realtime.engine import commands
-from sideman.realtime.engine.controls import Action
 from sideman.realtime.engine.events import Answered, AnswerEnded
+from sideman.realtime.engine.input.wiring import Action
 from sideman.realtime.engine.output.schedule import Send
 from sideman.realtime.engine.output.sinks import Sinks
 from sideman.realtime.engine.responder import Responder

@@ -11,7 +11,7 @@ from sideman.models.errors import SidemanError
 from sideman.realtime.config.presets import read_settings
 from sideman.realtime.config.settings import MidiSettings, Settings
 from sideman.realtime.config.toml_file import read_toml
-from sideman.realtime.engine.controls import Binding, Wiring
+from sideman.realtime.engine.input.wiring import Binding, Wiring
 from tests.publishing import OscReceiver, built, heard, publishing
 
 KEY_EVENTS = [heard("F# minor"), heard("F# minor", changed=False), heard("Bb major")]

@@ -14,7 +14,7 @@ from sideman.realtime.config.presets import read_settings
 from sideman.realtime.config.settings import Settings
 from sideman.realtime.config.toml_file import convert_table, read_toml
 from sideman.realtime.engine import commands, events
-from sideman.realtime.engine.controls import Binding
+from sideman.realtime.engine.input.wiring import Binding
 from sideman.realtime.engine.responder import Responder
 from sideman.realtime.midi_file.files import read_performance
 from sideman.realtime.ports import wire
