@@ -2,9 +2,9 @@
 
 It reads no clock. Whoever runs it says what time it is, and advances it by `wake_s`.
 
-    inputs -> switchboard -> desk -> responder -> sender
-                   |           |         '-----> events
-                   '-> commands '-> thru, and the take
+    inputs -> responder -> sender
+       |          '-----> events
+       '-> commands, thru, and the take
 """
 
 import math
@@ -17,8 +17,8 @@ from sideman.models.music.midi import Message
 from sideman.realtime.engine import commands, events
 from sideman.realtime.engine.controls import Controls
 from sideman.realtime.engine.input.actions import command_for
-from sideman.realtime.engine.input.bindings import Bindings
-from sideman.realtime.engine.input.merge import Merger, is_release
+from sideman.realtime.engine.input.bindings import Press
+from sideman.realtime.engine.input.inputs import Inputs, Music, Outcome, Thru
 from sideman.realtime.engine.input.wiring import Action, Wiring
 from sideman.realtime.engine.output.schedule import Hush, Order, Reset, Send
 from sideman.realtime.engine.output.sinks import Entry, Sinks
@@ -32,11 +32,9 @@ REMOTE = "remote"  # the source of notes that come as commands
 class Engine:
     def __init__(self, opening: Opening, wiring: Wiring, models: Models, sinks: Sinks) -> None:
         self._models, self._sinks = models, sinks
-        self._merger = Merger(wiring)
-        self._bindings = Bindings(wiring.bindings)
+        self._inputs = Inputs(wiring)
         self._clock = ClockSender()
         self._now_s = opening.time_s
-        self._damped_channels: set[int] = set()
         self.responder = Responder(opening, models, sinks)
         self.styles: Sequence[str] = (opening.controls.style,)  # that a pedal steps through
         self._apply_controls(replace(opening.controls, program=0))
@@ -47,11 +45,11 @@ class Engine:
 
     @property
     def wiring(self) -> Wiring:
-        return replace(self._merger.wiring, bindings=self._bindings.bindings)
+        return self._inputs.wiring
 
     @property
     def learning(self) -> Action | None:
-        return self._bindings.learning
+        return self._inputs.learning
 
     @property
     def turn(self) -> events.Turn:
@@ -68,37 +66,20 @@ class Engine:
             self._now_s = max(self._now_s, wake_s)
             if wake_s == self._clock.wake_s:
                 self._send(self._clock.plan_beat(self.responder.context.grid()))
-            elif wake_s == self._bindings.wake_s:
-                self._sinks.publish(events.Learned(wake_s, self._bindings.finish_learning()))
-            elif releases := self._merger.release(self._merger.silent_source()):
+            else:
                 self._settle_time(wake_s)
-                self._play(releases)
-                warning = "An input fell silent with keys down; check its cable."
-                self._sinks.publish(events.Warned(self._now_s, warning))
+                self._follow(self._inputs.advance(self._now_s, time_s))
         self.responder.advance(time_s)
 
     def hear(self, time_s: float, message: Message, source: str = "") -> None:
         """Any whole MIDI message."""
         self._arrive(time_s)
-        is_admitted = self._merger.admits(self._now_s, message, source)
-        if message[0] == midi.SYSTEM_RESET:
-            self._play(self._merger.release(source))
-        elif message[0] >= midi.SYSTEM:
-            if is_admitted:
-                self._enter(message)
-        elif is_release(message):  # always, in case a filter or binding came in while it was down
-            self._play(self._merger.clean(message, source))
-        elif (presses := self._bindings.hear(self._now_s, message)) is not None:
-            for press in presses:
-                is_locked = self.responder.context.listener.reading.locked
-                self.obey(self._now_s, command_for(press, self.controls, is_locked, self.styles))
-        elif is_admitted:
-            self._play(self._merger.clean(self._merger.upright(message), source))
+        self._follow(self._inputs.hear(self._now_s, message, source))
 
     def perform(self, time_s: float, message: Message, source: str) -> None:
         """A channel message that comes by no cable, so that no filter or binding applies."""
         self._arrive(time_s)
-        self._play(self._merger.clean(message, source))
+        self._follow(self._inputs.perform(self._now_s, message, source))
 
     def obey(self, time_s: float, command: commands.Command) -> None:
         self._arrive(time_s)
@@ -108,11 +89,9 @@ class Engine:
             case commands.Sustain(down):
                 self.perform(time_s, (midi.CONTROL_CHANGE, midi.DAMPER, 127 * down), REMOTE)
             case commands.Learn(action):
-                self._lift_pedals()
-                self._bindings.learn(action)
+                self._follow(self._inputs.learn(self._now_s, action))
             case commands.Unlearn(action):
-                bindings = self._bindings.bindings
-                self._bindings.rebind(tuple(own for own in bindings if own.action != action))
+                self._inputs.unlearn(action)
             case commands.Panic():
                 self._panic()
             case _ if isinstance(command, commands.ServerCommand):
@@ -124,13 +103,11 @@ class Engine:
 
     def unplug(self, time_s: float, source: str) -> None:
         self._arrive(time_s)
-        self._play(self._merger.release(source))
+        self._follow(self._inputs.release(self._now_s, source))
 
     def rewire(self, time_s: float, wiring: Wiring) -> None:
         self._arrive(time_s)
-        self._lift_pedals()
-        self._merger.wiring = wiring
-        self._bindings.rebind(wiring.bindings)
+        self._follow(self._inputs.rewire(self._now_s, wiring))
 
     def begin_take(self, time_s: float) -> Opening:
         """Start afresh from an opening that is small enough to be kept in a file."""
@@ -153,7 +130,7 @@ class Engine:
             self._send(Send("thru", [(self._now_s, change)]))
 
     def _own_wake_s(self) -> float:
-        return min(self._clock.wake_s, self._bindings.wake_s, self._merger.wake_s)
+        return min(self._clock.wake_s, self._inputs.wake_s)
 
     def _arrive(self, time_s: float) -> None:
         self.advance(math.floor(time_s * TICKS_PER_S + 1e-4) / TICKS_PER_S)
@@ -170,34 +147,23 @@ class Engine:
         self.responder.take(self._now_s, entry)
         self._sinks.note_down(self._now_s, entry)
 
-    def _play(self, messages: Iterable[Message]) -> None:
-        for message in messages:
-            music = self._merger.as_music(message)
-            self._enter(music)  # first, so that the answer has yielded before this note sounds
-            if self.controls.thru:
-                self._send(Send("thru", [(self._now_s, message)]))
-            self._tell(music)
-
-    def _tell(self, message: Message) -> None:
-        kind, channel = message[0] & 0xF0, message[0] & 0x0F
-        if channel == midi.DRUM_CHANNEL:
-            return
-        if kind in (midi.NOTE_ON, midi.NOTE_OFF):
-            self._sinks.publish(events.NotePlayed(self._now_s, message[1], message[2]))
-        elif kind == midi.CONTROL_CHANGE and message[1] == midi.DAMPER:
-            damped, was_down = self._damped_channels, bool(self._damped_channels)
-            (damped.add if message[2] >= midi.PEDAL_DOWN else damped.discard)(channel)
-            if bool(damped) != was_down:
-                self._sinks.publish(events.Sustained(self._now_s, bool(damped)))
-
-    def _lift_pedals(self) -> None:
-        """A pedal that is about to be bound or filtered would never be heard to rise."""
-        self._play(self._merger.lift_pedals())
+    def _follow(self, outcomes: Iterable[Outcome]) -> None:
+        for outcome in outcomes:
+            if isinstance(outcome, Music):
+                self._enter(outcome.message)
+            elif isinstance(outcome, Thru):
+                if self.controls.thru:
+                    self._send(Send("thru", [(self._now_s, outcome.message)]))
+            elif isinstance(outcome, Press):
+                is_locked = self.responder.context.listener.reading.locked
+                self.obey(self._now_s, command_for(outcome, self.controls, is_locked, self.styles))
+            else:
+                self._sinks.publish(outcome)
 
     def _panic(self) -> None:
         self._enter(commands.Panic())
         self._send(Hush("thru"))
-        self._play(self._merger.release())
+        self._follow(self._inputs.release(self._now_s))
         self._send(Reset(self.controls.channel - 1))
         self._sinks.publish(events.Panicked(self._now_s))
 
