@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from sideman.models.errors import SidemanError
-from sideman.models.music.chords import QUALITY_STEPS, Chord
+from sideman.models.music.chords import QUALITY_STEPS, Chord, nearest_quality
 from sideman.models.music.keys import Key
 
 NO_CHORD, UNKNOWN_CHORD = "N", "X"
@@ -20,7 +20,6 @@ _SHORTHANDS = QUALITY_STEPS | {"1": (0,), "5": (0, 7), "": (0,)}
 _SHORTHANDS |= {
     f"{kind}{top}": QUALITY_STEPS[f"{kind}7"] for kind in ("", "maj", "min") for top in (9, 11, 13)
 }
-_WEIGHTS = {2: 1.5, 3: 3, 4: 3, 5: 1.5, 6: 2, 8: 2}  # thirds and altered fifths tell most
 
 
 @cache
@@ -35,24 +34,20 @@ def read_harte(label: str) -> Chord | None:
     steps = set(_SHORTHANDS[quality])
     for edit in written["edits"].split(",") if written["edits"] else ():
         if edit.startswith("*"):
-            steps.discard(_semitones(edit[1:]))
+            steps.discard(degree_semitones(edit[1:]))
         else:
-            steps.add(_semitones(edit))  # a ninth stays above the octave, and so counts for none
+            steps.add(
+                degree_semitones(edit)
+            )  # a ninth stays above the octave, and so counts for none
     root = Key.parse(written["letter"]).tonic + _alteration(written["signs"])
-    return Chord(root % 12, _nearest_quality(steps), _semitones(written["bass"] or "1") % 12)
+    return Chord(root % 12, nearest_quality(steps), degree_semitones(written["bass"] or "1") % 12)
 
 
 def _alteration(signs: str) -> int:
     return signs.count("#") - signs.count("b")
 
 
-def _semitones(degree: str) -> int:
+def degree_semitones(degree: str) -> int:
+    """Above the root, for a degree such as `b3` or `#11`."""
     octaves, step = divmod(int(degree.lstrip("#b")) - 1, 7)
     return 12 * octaves + _MAJOR_STEPS[step] + _alteration(degree)
-
-
-def _nearest_quality(steps: set[int]) -> str:
-    def distance(quality: str) -> float:
-        return sum(_WEIGHTS.get(step, 1) for step in steps ^ set(QUALITY_STEPS[quality]))
-
-    return "maj" if steps <= {0, 7} else min(QUALITY_STEPS, key=distance)
