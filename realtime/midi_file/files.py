@@ -9,6 +9,7 @@ import numpy as np
 import symusic
 
 from sideman.models.errors import SidemanError
+from sideman.models.files.overwriting import signed_midi
 from sideman.models.files.storage import read_whole, write_whole
 from sideman.models.music.midi import CONTROL_CHANGE
 from sideman.models.music.performance import (
@@ -62,7 +63,11 @@ def read_with_tempo(
 
 
 def write_performance(
-    path: Path, performance: Performance, period_s: float = DEFAULT_PERIOD_S
+    path: Path,
+    performance: Performance,
+    period_s: float = DEFAULT_PERIOD_S,
+    *,
+    signed: bool = False,
 ) -> None:
     """Write a track for each part, whole or not at all. A beat of the file lasts `period_s`."""
     period_us = round(period_s * 1e6)
@@ -86,7 +91,8 @@ def write_performance(
             ticks(pedals["time_s"]), pedals["data1"], pedals["data2"]
         )
         score.tracks.append(track)
-    write_whole(path, score.dumps_midi())
+    content = score.dumps_midi()
+    write_whole(path, signed_midi(content) if signed else content)
 
 
 def _read(content: bytes, controllers: tuple[int, ...]) -> tuple[Performance, TempoMap]:

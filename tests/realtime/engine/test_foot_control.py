@@ -4,7 +4,7 @@ import pytest
 from sideman.realtime.engine import commands
 from sideman.realtime.engine.events import Cued, KeyHeard, Learned, NotePlayed, Panicked
 from sideman.realtime.engine.input.wiring import Binding
-from sideman.tools.bench.rig import hung_notes
+from sideman.tools.harness.processes import hung_notes
 from tests.rehearsal import Rehearsal
 
 PRESSES = {
