@@ -12,6 +12,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 
 from sideman.models.rnn.kernels.lanes import (
     LANES,
@@ -25,7 +26,19 @@ from sideman.models.rnn.kernels.lanes import (
     spread,
 )
 
-MAX_HEIGHT = 8  # two multiply-add units, each four cycles deep
+
+def sums_in_registers(triple: str, features: str) -> int:
+    """How many sums of LANES floats a processor can hold beside their operands."""
+    if "+avx512f" in features.split(","):
+        return 16  # of 32 registers, one each
+    if "+avx" in features.split(",") or triple.startswith(("aarch64", "arm64")):
+        return 6  # of AVX's 16, two each; of NEON's 32, four each
+    return 2  # of SSE's 16, four each
+
+
+_triple, _, _features = cpu_target.target_context.codegen().magic_tuple()  # numba's cache key
+_MAX_SUMS = sums_in_registers(_triple, _features)
+MAX_HEIGHT = min(_MAX_SUMS, 8)  # two multiply-add units, each four cycles deep, need no more
 TILE_FIELDS = ("row", "height", "first_tap", "tap_count", "first_weight")
 
 _int32, _int64 = ir.IntType(32), ir.IntType(64)
@@ -93,7 +106,7 @@ def add_weight_gradients(
     frames, taps = builder.gep(frames, [start]), builder.gep(taps, [first_tap])
     deltas, gradients = builder.gep(deltas, [row]), builder.gep(gradients, [first_weight])
     for height in _each_height(builder, any_height):
-        width = min(LANES // height, 4)
+        width = min(_MAX_SUMS // height, 4)
         with cgutils.for_range_slice(builder, _int64(0), tap_count, _int64(width)) as (k, _):
             read = [_item(builder, taps, builder.add(k, _int64(i))) for i in range(width)]
             sums = _zeroed_sums(builder, width * height)
