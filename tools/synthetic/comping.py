@@ -61,7 +61,7 @@ class Comping:
 
     @property
     def bar_lines_s(self) -> NDArray[np.float64]:
-        return self.beats.times_s[self.beats.places == 1]
+        return np.asarray(self.beats.times_s[self.beats.places == 1])
 
 
 def comping(

@@ -50,7 +50,20 @@ _COMPOUND: dict[Texture, str] = {
     "alberti": "0 1 2, 0 2 1|2 1 2, 0 1 2|3 2 1, 0 2 1",
     "ballad": "0 2 3|4 3 2, 0 2 3|4, 0 1 2|3 2 1, 0 2 4|3 2 1, 0 2 3|4 5 4|3 4 3|2 3 2",
 }
+# What the right hand adds, in two-handed comping, to a figure that has no chords of its own.
+_RIGHT_HANDS: dict[Texture, str] = {
+    "boogie": "c|. c|.|., .|c, c|-|-|-, . c, c|.|.|. >c",
+    "ballad": "c|-|-|-, c|-, c, .|c|-|-",
+    "alberti": "c|-|-|-, c|-, c",
+}
 _BOOGIE_STEPS = {"m": 3, "f": 7, "s": 9, "v": 10, "o": 12}
+_LOWEST_BASSES: dict[Texture, tuple[int, int]] = {
+    "alberti": (43, 52),
+    "ballad": (36, 47),
+    "boogie": (31, 41),
+    "walking": (28, 38),
+    "hymn": (38, 44),
+}
 _VOICINGS: dict[Texture, tuple[str, ...]] = {
     "walking": ("shell", "rootless"),
     "charleston": ("shell", "rootless", "close", "close"),
@@ -67,10 +80,11 @@ def comp(
     usual, other = rng.choices(table.get(texture, _SIMPLE[texture]).split(","), k=2)
     changing = rng.choice((0, 0.1, 0.4))
     hand = _ComperHand(texture, by_beat, has_both_hands, rng)
-    if texture == "boogie" and has_both_hands:
-        stabs = rng.choice(("c|. c|.|.", ".|c", "c|-|-|-", ". c", "c|.|.|. >c"))
+    if has_both_hands and texture in _RIGHT_HANDS:
+        right = _ComperHand(texture, by_beat, has_both_hands, rng)
+        chords = rng.choice(_RIGHT_HANDS[texture].split(","))
         for bar in range(0, len(by_beat), metre.beats):
-            yield from hand.bar(stabs, bar, metre)
+            yield from right.bar(chords, bar, metre)
     for bar in range(0, len(by_beat), metre.beats):
         figure = other if rng.random() < changing else usual
         yield from hand.bar(
@@ -101,9 +115,10 @@ class _ComperHand:
     ) -> None:
         self._by_beat, self._rng = by_beat, rng
         self._voicing = rng.choice(_VOICINGS.get(texture, ("close", "close", "close", "open")))
-        lowest = {"alberti": (43, 54), "ballad": (36, 49), "hymn": (40, 46)}.get(texture, (31, 45))
-        self._lowest = rng.randrange(*lowest)
+        self._lowest = rng.randrange(*_LOWEST_BASSES.get(texture, (31, 44)))
         self._floor = rng.randrange(53, 64) if has_both_hands else rng.randrange(48, 55)
+        if texture in _RIGHT_HANDS:
+            self._floor = rng.randrange(59, 67)
         self._doubles_bass = texture in ("block", "pop", "stride") and rng.random() < 0.3
         self._holds_bass = texture in ("block", "pop", "ballad") and rng.random() < 0.6
         self._alternates_bars = texture in ("oom-pah", "stride") and rng.random() < 0.6
@@ -172,7 +187,7 @@ class _ComperHand:
             tones = (*tones[1:], ninth) if ninth in harmony.scale else tones[1:]
         pitches = sorted(self._floor + (tone - self._floor) % 12 for tone in tones)
         if self._voicing == "open":
-            pitches[-2] += 12 if self._floor < 53 else -12
+            pitches[-2] += 12 if pitches[-2] < 54 else -12
         return pitches
 
     def _walk(self, harmony: Harmony, beat: int, bass: int) -> int:
