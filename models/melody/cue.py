@@ -3,22 +3,11 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from sideman.models.errors import SidemanError
+from sideman.models.melody.turn import AnswerControls as AnswerControls
 from sideman.models.music.keys import Key
 
 if TYPE_CHECKING:  # the command line reads this module, and starts faster without numpy
     from sideman.models.music.performance import Notes
-
-_LIMITS = {
-    "length": (0.1, 16),
-    "beats": (0, 1024),
-    "notes": (1, 4096),
-    "adventurousness": (0, 1),
-    "quoting": (0, 1),
-    "density": (0, 1),
-    "lowest": (0, 127),
-    "highest": (0, 127),
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,25 +17,3 @@ class CuePhrase:
     beat_s: float  # the time of any one beat
     period_s: float
     chord: tuple[int, ...] = ()  # pitches held under the answer
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class AnswerControls:
-    """The three dials run from 0 to 1, and at 0.5 leave the style as it was learned."""
-
-    length: float = 1.0  # as a multiple of the cue's
-    beats: float | None = None  # overrides `length`
-    notes: int | None = None  # overrides both
-    adventurousness: float = 0.5
-    quoting: float = 0.5
-    density: float = 0.5
-    lowest: int | None = None  # MIDI pitches; None follows the player
-    highest: int | None = None
-
-    def __post_init__(self) -> None:
-        for name, (least, most) in _LIMITS.items():
-            value = getattr(self, name)
-            if value is not None and not least <= value <= most:
-                raise SidemanError(f"{name} must be between {least} and {most}, not {value}.")
-        if self.lowest is not None and self.highest is not None and self.lowest > self.highest:
-            raise SidemanError(f"lowest ({self.lowest}) is above highest ({self.highest}).")

@@ -129,3 +129,6 @@ def seconds(plan: Plan, tick: int) -> float:
     """When a tick falls. Swing moves the off-beat and its sixteenths, and leaves triplets alone."""
     beats = tick / TICKS_PER_BEAT
     return float(plan.period_s * (beats if tick % 3 else move_offbeat(beats, STRAIGHT, plan.swing)))
+
+
+Draft: TypeAlias = Any
