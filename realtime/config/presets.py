@@ -1,99 +1,114 @@
 """Presets: parts of a config, laid over the rest. Some are shipped, and the player saves others."""
 
-import tomllib
 from collections.abc import Iterable
 from importlib.resources import files
+from itertools import count
 from pathlib import Path
 from typing import Any
 
-import msgspec
-import tomli_w
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from sideman.models.errors import SidemanError
-from sideman.models.files.storage import read_text, write_whole
-from sideman.realtime.config.settings import Settings, home_folder
-from sideman.realtime.config.toml_file import MAX_TOML_BYTES, read_toml
+from sideman.models.files.home import NamedFiles, home_folder, is_kept, make_folder, match_name
+from sideman.models.files.storage import read_whole, write_whole
+from sideman.realtime.config.learned import LEARNED, learned_bindings, with_learned
+from sideman.realtime.config.settings import Settings
+from sideman.realtime.config.toml_file import (
+    MAX_TOML_BYTES,
+    convert_table,
+    read_table,
+    read_toml,
+    write_toml,
+)
 from sideman.realtime.engine.input.wiring import Binding, rebound
 
-LEARNED = "learned"  # what MIDI learn keeps; its bindings are added to those of any other
-
-_SHIPPED = Path(str(files("sideman.configs"))) / "presets"
+_SHIPPED = NamedFiles(Path(str(files("sideman.configs"))) / "presets", ".toml")
 
 
 def preset_names() -> tuple[str, ...]:
-    paths = [*_own_folder().glob("*.toml"), *_SHIPPED.glob("*.toml")]
-    return tuple(sorted({path.stem for path in paths} - {LEARNED}))
+    return tuple(sorted(_files(), key=str.casefold))
 
 
-def find_preset(name: str) -> Path:
-    for folder in (_own_folder(), _SHIPPED):
-        for path in folder.glob("*.toml"):
-            if path.stem.lower() == name.strip().lower():
-                return path
-    raise SidemanError(f"There is no preset {name!r}; choose from {', '.join(preset_names())}.")
+def find_preset(asked: str) -> tuple[str, Path]:
+    """Its name as listed, and its file."""
+    paths = _files()
+    if (name := match_name(asked, paths)) is None:
+        raise SidemanError(f"There is no preset {asked!r}; choose from {', '.join(sorted(paths))}.")
+    return name, paths[name]
 
 
 def read_settings(config: Path | None, presets: Iterable[str], under: Settings | None) -> Settings:
-    """The config, then each preset by its name or file, then what was learned.
+    """The config, then what was learned, then each preset by its name or file.
 
     `under` takes the place of the defaults and of the player's usual config.
     """
     usual = home_folder() / "config.toml"
-    config = config or (usual if under is None and usual.is_file() else None)
+    config = config or (usual if under is None and is_kept(usual) else None)
     settings = read_toml(config, Settings, over=under) if config else under or Settings()
+    settings = _with_bindings(settings, with_learned(settings.input.bindings))
     for preset in presets:
-        path = Path(preset) if preset.lower().endswith(".toml") else find_preset(preset)
-        settings = read_toml(path, Settings, over=settings)
-    return with_learned(settings)
+        path = Path(preset) if preset.lower().endswith(".toml") else find_preset(preset)[1]
+        settings = read_preset(path, settings)
+    return settings
 
 
-def with_learned(settings: Settings) -> Settings:
-    bindings = rebound(settings.input.bindings, learned_bindings())
+def read_preset(path: Path, over: Settings) -> Settings:
+    """If it has bindings, the learned ones stay only on pedals and keys that it does not use."""
+    table = read_table(path)
+    settings = convert_table(table, Settings, str(path), over)
+    if "bindings" not in table.get("input", {}):
+        return settings
+    return _with_bindings(settings, rebound(learned_bindings(), settings.input.bindings))
+
+
+def save_preset(name: str, settings: Settings, may_replace: bool) -> Path | None:
+    """Keeps the key lock, controls, wiring and ports, and so never a password.
+
+    If it replaces a preset, that one's other settings stay, and it gives a copy of the old file.
+    """
+    if match_name(name, [LEARNED, *_SHIPPED.by_name()]):
+        raise SidemanError(f"The preset {name!r} is Sideman's own; choose another name.")
+    own = _own().by_name()
+    if (taken := match_name(name, own)) is None:
+        write_toml(_own().new_file(name), _preset_table(settings, {}))
+        return None
+    if not may_replace:
+        raise SidemanError(
+            f"There is already a preset {taken!r}; choose another name, or ask to replace it."
+        )
+    read_toml(own[taken], Settings)  # one with a mistake in it is reported, not overwritten
+    copy = _keep_copy(own[taken])
+    write_toml(own[taken], _preset_table(settings, read_table(own[taken])))
+    return copy
+
+
+def _preset_table(settings: Settings, old: dict[str, Any]) -> dict[str, Any]:
+    ports = {"inputs": settings.midi.inputs, "output": settings.midi.output}
+    return old | {
+        "key_lock": settings.key_lock,
+        "controls": asdict(settings.controls),
+        "input": asdict(settings.input),
+        "midi": old.get("midi", {}) | ports,
+    }
+
+
+def _keep_copy(path: Path) -> Path:
+    copies = (path.parent / "replaced" / f"{path.stem} {number}.toml" for number in count(1))
+    copy = next(own for own in copies if not is_kept(own))
+    make_folder(copy.parent)
+    copy.touch(mode=0o600)  # a password may have been written into it
+    write_whole(copy, read_whole(path, MAX_TOML_BYTES))
+    return copy
+
+
+def _with_bindings(settings: Settings, bindings: tuple[Binding, ...]) -> Settings:
     return replace(settings, input=replace(settings.input, bindings=bindings))
 
 
-def learned_bindings() -> tuple[Binding, ...]:
-    path = _own_folder() / f"{LEARNED}.toml"
-    unbound = Settings(input=replace(Settings().input, bindings=()))
-    return read_toml(path, Settings, over=unbound).input.bindings if path.is_file() else ()
+def _own() -> NamedFiles:
+    return NamedFiles(home_folder() / "presets", _SHIPPED.suffix)
 
 
-def save_learned(bindings: tuple[Binding, ...]) -> None:
-    _update(LEARNED, {"input": {"bindings": _tables(bindings)}})
-
-
-def save_preset(name: str, settings: Settings) -> None:
-    """Keeps the controls, wiring and ports, and so never a password."""
-    if name.lower() in (LEARNED, *(path.stem for path in _SHIPPED.glob("*.toml"))):
-        raise SidemanError(f"The preset {name!r} is Sideman's own; choose another name.")
-    wiring = msgspec.to_builtins(settings.input) | {"bindings": _tables(settings.input.bindings)}
-    ports = {"inputs": settings.midi.inputs, "output": settings.midi.output}
-    controls = msgspec.to_builtins(settings.controls)
-    _update(name, {"controls": controls, "input": wiring, "midi": ports})
-
-
-def _own_folder() -> Path:
-    return home_folder() / "presets"
-
-
-def _tables(bindings: tuple[Binding, ...]) -> list[dict[str, Any]]:
-    """TOML has no null."""
-    tables: list[dict[str, Any]] = list(msgspec.to_builtins(bindings))
-    return [{name: value for name, value in own.items() if value is not None} for own in tables]
-
-
-def _update(name: str, sections: dict[str, dict[str, Any]]) -> None:
-    """Any other settings that the player has written into the preset stay."""
-    path = _own_folder() / f"{name}.toml"
-    table: dict[str, Any] = {}
-    if path.is_file():
-        read_toml(path, Settings)  # one with a mistake in it is reported, not overwritten
-        table = tomllib.loads(read_text(path, MAX_TOML_BYTES))
-    for section, values in sections.items():
-        table[section] = table.get(section, {}) | values
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise SidemanError(f"Cannot make {path.parent}: {error.strerror}.") from error
-    write_whole(path, tomli_w.dumps(table).encode())
+def _files() -> dict[str, Path]:
+    paths = _SHIPPED.by_name() | _own().by_name()
+    return {name: path for name, path in paths.items() if name != LEARNED}

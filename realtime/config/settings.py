@@ -1,12 +1,11 @@
 """The server's settings. `configs/default.toml` explains each one."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
-import platformdirs
 from msgspec import Meta, field
 
+from sideman.models.files.home import home_folder
 from sideman.realtime.config.output_settings import (
     ControllerSettings,
     MqttSettings,
@@ -14,13 +13,9 @@ from sideman.realtime.config.output_settings import (
     PluginSettings,
     WebSettings,
 )
+from sideman.realtime.engine.commands import LockKey
 from sideman.realtime.engine.controls import Controls, Section
 from sideman.realtime.engine.input.wiring import Wiring
-
-
-def home_folder() -> Path:
-    """Where the player's own config, presets and takes are kept."""
-    return Path(os.environ.get("SIDEMAN_HOME") or platformdirs.user_data_path("sideman", False))
 
 
 class MidiSettings(Section, frozen=True):
@@ -43,6 +38,7 @@ class RecordingSettings(Section, frozen=True):
 class Settings(Section, frozen=True):
     seed: Annotated[int, Meta(ge=0, le=2**53)] | None = None  # None: a new one each time
     key_model: str = ""  # empty: the shipped one
+    key_lock: str = ""  # such as "G minor"; empty: the key is heard
     controls: Controls = Controls()
     midi: MidiSettings = MidiSettings()
     input: Wiring = Wiring()
@@ -52,3 +48,7 @@ class Settings(Section, frozen=True):
     controllers: ControllerSettings = ControllerSettings()
     web: WebSettings = WebSettings()
     plugins: PluginSettings = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.key_lock:
+            LockKey(self.key_lock)  # which refuses what is no key

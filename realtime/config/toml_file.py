@@ -1,4 +1,4 @@
-"""Reading configs, presets and recipes: TOML files, checked against a msgspec struct."""
+"""Configs, presets and recipes: TOML files, checked against a msgspec struct."""
 
 import difflib
 import re
@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
+import tomli_w
 from msgspec import inspect
 
 from sideman.models.errors import SidemanError
-from sideman.models.files.storage import read_text
+from sideman.models.files.storage import read_text, write_whole
 
 MAX_TOML_BYTES = 2**20
 
@@ -31,12 +32,20 @@ _MSGSPEC_EXPECTATION = re.compile(r"Expected `(?P<types>[^`]+)`(?P<bound>.*?)(?:
 
 def read_toml(path: Path, struct_type: type[Settings], over: Settings | None = None) -> Settings:
     """The file's settings. Those it leaves out come from `over`, or else are the defaults."""
+    return convert_table(read_table(path), struct_type, str(path), over)
+
+
+def read_table(path: Path) -> dict[str, Any]:
     text = read_text(path, MAX_TOML_BYTES)
     try:
-        table = tomllib.loads(text)
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise SidemanError(f"{path} is not valid TOML: {error}.") from error
-    return convert_table(table, struct_type, str(path), over)
+
+
+def write_toml(path: Path, table: Mapping[str, Any]) -> None:
+    """Its values may be structs."""
+    write_whole(path, tomli_w.dumps(_without_nulls(msgspec.to_builtins(table))).encode())
 
 
 def convert_table(
@@ -52,6 +61,13 @@ def convert_table(
         return msgspec.convert(table, struct_type)
     except (msgspec.ValidationError, SidemanError) as error:
         raise SidemanError(f"{source}: {_in_plain_words(str(error))}.") from error
+
+
+def _without_nulls(value: Any) -> Any:
+    """TOML has none."""
+    if isinstance(value, dict):
+        return {name: _without_nulls(inner) for name, inner in value.items() if inner is not None}
+    return list(map(_without_nulls, value)) if isinstance(value, list | tuple) else value
 
 
 def _layered(under: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:

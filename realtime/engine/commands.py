@@ -126,9 +126,10 @@ class LoadPreset(_Command, frozen=True, tag="preset"):
 
 
 class SavePreset(_Command, frozen=True, tag="save_preset"):
-    """Keep the present controls, bindings and ports under a name."""
+    """Keep the present key lock, controls, bindings and ports under a name."""
 
     name: str
+    replace: bool = False  # one of that name, whose file is then kept as a copy
 
     def __post_init__(self) -> None:
         check_name(self.name)

@@ -1,11 +1,12 @@
 """What a player may change while playing."""
 
-import re
 from collections.abc import Mapping
 from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta, Struct
+
+from sideman.models.files.names import name_fault
 
 Channel = Annotated[int, Meta(ge=1, le=16)]  # as printed on instruments
 DataByte = Annotated[int, Meta(ge=0, le=127)]
@@ -17,13 +18,9 @@ FASTEST_BPM = 400
 LONGEST_ANSWER_BEATS = 128
 
 
-_PLAIN_NAME = re.compile(r"(?!\.)[^/\\:\x00-\x1f]{1,100}")
-
-
 def check_name(name: object) -> None:
-    """Commands may come from the network, so they never lead outside Sideman's own folders."""
-    if not _PLAIN_NAME.fullmatch(str(name)) or str(name).endswith((".safetensors", ".toml")):
-        raise ValueError("a style or preset is picked by its name, not by a file's path")
+    if fault := name_fault(str(name)):
+        raise ValueError(fault)
 
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True):

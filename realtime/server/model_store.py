@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from sideman.models.errors import SidemanError
+from sideman.models.files.home import match_name
 from sideman.models.listening.listener import Listener
 from sideman.models.melody.classifier import Repertoire
 from sideman.models.melody.improviser import warm_up
 from sideman.models.melody.style import Style
 from sideman.models.music.midi import NOTE_ON
-from sideman.realtime.config.settings import home_folder
 from sideman.realtime.engine.responder import Models
 from sideman.trained import catalogue
 from sideman.trained.key_network import key_network
@@ -19,27 +19,24 @@ class ModelStore:
 
     def __init__(self, first_style: str) -> None:
         self._first_style = first_style
-        self._folder = home_folder() / "styles"
         self._loaded: dict[str, Style | Repertoire] = {}
 
     def names(self) -> tuple[str, ...]:
-        own = sorted(path.stem for path in self._folder.glob("*.safetensors"))
-        return tuple(dict.fromkeys([*catalogue.style_names(), catalogue.AUTO_STYLE, *own]))
+        return tuple(catalogue.all_style_names())
 
     def style(self, name: str) -> Style | Repertoire:
         if name not in self._loaded:
-            name, source = self._find(name)
-            self._loaded[name] = self._loaded.get(name) or catalogue.load_style(source)
+            name = self._listed(name)
+            self._loaded[name] = self._loaded.get(name) or catalogue.load_style(name)
         return self._loaded[name]
 
+    def portable(self, style: str) -> str:
+        """How to ask for the same style from any folder."""
+        is_file = style == self._first_style and match_name(style, self.names()) is None
+        return str(Path(style).expanduser().absolute()) if is_file else style
+
     def save(self, name: str, style: Style) -> None:
-        if name.lower() in map(str.lower, self.names()):
-            raise SidemanError(f"There is already a style {name!r}; choose another name.")
-        try:
-            self._folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise SidemanError(f"Cannot make {self._folder}: {error.strerror}.") from error
-        style.save(self._own_path(name))
+        style.save(catalogue.new_style_file(name))
 
     def models(self, key_model: str) -> Models:
         """Loads them, and compiles their kernels, so that the first note finds all ready."""
@@ -54,14 +51,9 @@ class ModelStore:
         warm_up()
         return Models(network, self.style)
 
-    def _find(self, asked: str) -> tuple[str, str]:
-        """Its name as listed, and what to load."""
-        for name in self.names():
-            if name.lower() == asked.strip().lower():
-                return name, str(own) if (own := self._own_path(name)).is_file() else name
+    def _listed(self, asked: str) -> str:
+        if (name := match_name(asked, self.names())) is not None:
+            return name
         if asked == self._first_style:
-            return asked, asked
+            return asked
         raise SidemanError(f"There is no style {asked!r}; choose from {', '.join(self.names())}.")
-
-    def _own_path(self, name: str) -> Path:
-        return self._folder / f"{name}.safetensors"

@@ -19,6 +19,7 @@ from sideman.realtime.ports.status import PortStatus
 from sideman.realtime.server.model_store import ModelStore
 from sideman.realtime.server.server_commands import ServerCommands
 from sideman.realtime.server.session import Session
+from sideman.realtime.server.storage_commands import StorageCommand, StorageCommands
 
 _NOTHING_REQUIRED = MidiSettings()
 
@@ -100,9 +101,9 @@ class Server:
         self._session = session = Session(
             opening, settings.input, models, rig, self.now_s, self._request, self._publish
         )
-        self._commands = ServerCommands(
-            settings, session, rig, store, self.now_s, self._publisher.publish
-        )
+        self._storage = StorageCommands(settings, session, rig, store, self.now_s)
+        outputs_closing.push_async_callback(asyncio.to_thread, self._storage.close)
+        self._commands = ServerCommands(settings, session, rig, self.now_s, self._publisher.publish)
         outputs_closing.push_async_callback(asyncio.to_thread, self._commands.close)
         closing.callback(session.close)
         if settings.recording.enabled:
@@ -120,23 +121,27 @@ class Server:
         )
         self._publish([self.ready])
         session.do(self._publish, [events.KeyHeard(self.now_s()), *rig.go_live(self.now_s())])
+        session.do(self._storage.start)
         self._publisher.start()
 
     def _obey(self, time_s: float, command: commands.Command) -> None:
         self._session.obey(time_s, command)
         if isinstance(command, commands.Unlearn):
-            self._commands.forget(command.action)
+            self._storage.forget(command.action)
 
     def _request(self, command: commands.ServerCommand) -> None:
         # Not at once: the engine is in the middle of the call that asked.
-        self._loop.call_soon(self._session.do, self._commands.obey, command)
+        if isinstance(command, StorageCommand):
+            self._loop.call_soon(self._session.do, self._storage.obey, command)
+        else:
+            self._loop.call_soon(self._session.do, self._commands.obey, command)
 
     def _publish(self, told: Sequence[events.Event]) -> None:
         for event in told:
             self._publisher.publish(event)
             if isinstance(event, events.Learned):
-                self._commands.remember(event.binding)
-        session, engine, server_commands = self._session, self._session.engine, self._commands
+                self._storage.remember(event.binding)
+        session, engine = self._session, self._session.engine
         status = (
             engine.turn,
             engine.controls,
@@ -144,8 +149,8 @@ class Server:
             engine.learning,
             self._rig.ports,
             tuple(engine.styles),
-            server_commands.presets,
-            server_commands.preset,
+            self._storage.presets,
+            self._storage.preset,
             session.recorder.path.name if session.recorder else None,
             session.file_player.is_playing,
         )

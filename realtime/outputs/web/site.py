@@ -15,9 +15,9 @@ from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
 
 from sideman.models.errors import SidemanError
+from sideman.models.files.home import home_folder
 from sideman.models.music.keys import KEYS
 from sideman.realtime.config.output_settings import WebSettings
-from sideman.realtime.config.settings import home_folder
 from sideman.realtime.engine.events import Event, KeyHeard, TakeSaved
 from sideman.realtime.engine.input.wiring import Action
 from sideman.realtime.outputs.addresses import LOOPBACK, listen

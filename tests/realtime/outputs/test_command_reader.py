@@ -102,7 +102,7 @@ def test_a_bad_message_is_refused_with_its_cause(message, reason):
         read_json(message)
 
 
-@pytest.mark.parametrize("path", ["/etc/passwd", "../up", "..", "C:\\x", "C:x", "a.safetensors"])
+@pytest.mark.parametrize("path", ["/etc/passwd", "../up", "..", "C:\\x", "~/x", "a.safetensors"])
 def test_no_command_can_name_a_file(path):
     for name in ("preset", "save_preset", "controls/style"):
         with pytest.raises(SidemanError, match="not by a file's path"):

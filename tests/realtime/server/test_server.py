@@ -4,62 +4,21 @@ import asyncio
 import errno
 import os
 import tomllib
-from contextlib import asynccontextmanager
 from importlib.resources import files
 
 import msgspec
 import pytest
 
-from sideman.realtime.config.presets import read_settings
 from sideman.realtime.config.settings import Settings
-from sideman.realtime.config.toml_file import convert_table, read_toml
+from sideman.realtime.config.toml_file import read_toml
 from sideman.realtime.engine import commands, events
-from sideman.realtime.engine.input.wiring import Binding
 from sideman.realtime.engine.responder import Responder
 from sideman.realtime.midi_file.files import read_performance
-from sideman.realtime.ports import wire
 from sideman.realtime.server.demo import demo
-from sideman.realtime.server.server import Server
-from sideman.tools.bench.rig import eventually, hung_notes
+from sideman.tools.harness.processes import eventually, hung_notes
+from tests.audience import play_and_cue, serving
 from tests.live import falls_silent
 from tests.rehearsal import Rehearsal
-
-
-class Audience:
-    def __init__(self):
-        self.events, self._read_to = [], 0
-
-    async def run(self, feed):
-        async for event in feed:
-            self.events.append(event)
-
-    async def sees(self, kind, test=bool):
-        """The next such event after the last that was seen."""
-
-        def find():
-            while self._read_to < len(self.events):
-                self._read_to += 1
-                if isinstance(event := self.events[self._read_to - 1], kind) and test(event):
-                    return event
-            return None
-
-        return await asyncio.to_thread(eventually, find)
-
-
-@asynccontextmanager
-async def serving(**tables):
-    tables = {"midi": {"api": "none"}, "web": {"enabled": False}} | tables
-    settings = convert_table(tables, Settings, "The test", read_settings(None, (), None))
-    audience = Audience()
-    async with Server(settings, outputs={"audience": audience}) as server:
-        yield server, audience
-
-
-def play_and_cue(server):
-    for velocity in (80, 0):
-        for pitch in (60, 64, 67):
-            server.submit(commands.PlayNote(pitch, velocity))
-    server.submit(commands.Cue())
 
 
 def fail(*_):
@@ -87,36 +46,6 @@ async def test_an_internal_error_silences_the_synth_and_the_show_goes_on(
     assert falls_silent(synth)
 
 
-async def test_a_learned_pedal_is_there_at_the_next_start_beside_any_preset():
-    learned = Binding("panic", program=3, channel=1)
-    async with serving() as (server, audience):
-        server.submit(commands.Learn("panic"))
-        await audience.sees(events.Status, lambda status: status.learning == "panic")
-        server._session.hear([wire.Heard(server.now_s(), "", (0xC0, 2))])
-        await audience.sees(events.Status, lambda status: learned in status.bindings)
-    settings = read_settings(None, ["trade-fours"], None)
-    assert settings.input.bindings == (*Settings().input.bindings, learned)
-    async with serving() as (server, audience):
-        server.submit(commands.Unlearn("panic"))
-        await audience.sees(events.Status, lambda status: learned not in status.bindings)
-    assert read_settings(None, (), None) == Settings()
-
-
-async def test_a_preset_is_saved_and_loaded_and_keeps_what_was_written_by_hand(home):
-    (home / "presets").mkdir()
-    (path := home / "presets" / "Café.toml").write_text("[osc]\nlisten = '9000'")
-    async with serving(mqtt={"password": "hunter2"}) as (server, audience):
-        server.submit(commands.SetControls({"split": 55}))
-        server.submit(commands.SavePreset("Café"))
-        await audience.sees(events.Notice)
-        server.submit(commands.SetControls({"split": 0}))
-        server.submit(commands.LoadPreset("café"))
-        assert "--preset" in (await audience.sees(events.Warned)).message
-        assert (await audience.sees(events.Status)).controls.split == 55
-    assert read_toml(path, Settings).osc.listen == "9000"
-    assert "hunter2" not in path.read_text()
-
-
 async def test_what_was_learned_of_the_player_is_saved_as_a_style_that_can_be_picked():
     async with serving() as (server, audience):
         play_and_cue(server)
@@ -138,7 +67,7 @@ async def test_a_command_that_cannot_be_done_is_a_warning(home, monkeypatch):
             (commands.SetControls({"style": "stray"}), "There is no style 'stray'; choose from"),
             (commands.LoadPreset("nowhere"), "There is no preset 'nowhere'; choose from"),
             (commands.SavePreset("voicelive"), "The preset 'voicelive' is Sideman's own"),
-            (commands.SaveStyle("Default"), "There is already a style 'Default'"),
+            (commands.SaveStyle("Default"), "There is already a style 'default'"),
             (commands.Record(), "Cannot record into"),
         ]:
             server.submit(command)
