@@ -17,6 +17,7 @@ from sideman.realtime.engine.events import KeyHeard, Notice, Ready, Status, Warn
 from sideman.realtime.outputs.build import build_outputs
 from sideman.realtime.outputs.publisher import Publisher
 from sideman.tools.harness.processes import PATIENCE_S, Process, eventually
+from tests.conftest import require
 
 
 def heard(name, changed=True):
@@ -90,6 +91,7 @@ class Subscriber(Process):
     """`mosquitto_sub`, and `mosquitto_pub` beside it."""
 
     def __init__(self, port, *options, topic="#"):
+        require("mosquitto_sub", "mosquitto_pub")
         self._broker = ["-h", "127.0.0.1", "-p", str(port), *map(str, options)]
         self.messages = []
         command = ["mosquitto_sub", *self._broker, "-t", topic, "-F", "%t %p"]

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import get_args
 from urllib.parse import quote
 
+import fontpkg
 from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
 
@@ -35,8 +36,9 @@ _CONTENT_TYPES = {
     ".html": "text/html; charset=utf-8",
     ".js": "text/javascript; charset=utf-8",
     ".svg": "image/svg+xml",
-    ".woff2": "font/woff2",
+    ".ttf": "font/ttf",
 }
+_TYPEFACES = {"/fonts/fraunces.ttf": "Fraunces", "/fonts/instrument-sans.ttf": "Instrument Sans"}
 _HEADERS = {
     "Cache-Control": "no-cache",
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -61,6 +63,7 @@ class Site:
             for path in _PAGE.rglob("*")
             if path.suffix in _CONTENT_TYPES
         }
+        self._files |= {route: fontpkg.path(family) for route, family in _TYPEFACES.items()}
         self._token = access.lasting_token(home_folder() / "page-token") if settings.lan else ""
         self._listener = _listen("0.0.0.0" if settings.lan else LOOPBACK, settings.port)
         host = access.lan_address() if settings.lan else LOOPBACK

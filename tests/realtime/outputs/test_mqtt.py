@@ -35,8 +35,9 @@ def online(running, port, *options, base="sideman"):
 
 
 @pytest.mark.parametrize("embedded", [False, True], ids=["mosquitto", "embedded"])
-def test_state_is_retained_events_are_not_and_commands_come_in(embedded, broker, running):
-    outputs = built(mqtt={"url": "embedded:0" if embedded else broker.url, "base_topic": "a/b/"})
+def test_state_is_retained_events_are_not_and_commands_come_in(embedded, request, running):
+    url = "embedded:0" if embedded else request.getfixturevalue("broker").url
+    outputs = built(mqtt={"url": url, "base_topic": "a/b/"})
     port = urlsplit(outputs.mqtt_url).port
     with publishing(outputs.outputs, Ready(0.0, page_url="?token=secret")) as station:
         early = online(running, port, base="a/b")
