@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 from sideman.models.music.keys import KEYS
 from sideman.realtime.midi_file.files import write_performance
 from sideman.realtime.server.demo import demo
-from sideman.tools.bench import gig
 from sideman.tools.bench.key import pieces
+from sideman.tools.bench.live import gig
 from sideman.tools.bench.process import SIDEMAN, run_timed
 from sideman.tools.bench.table import Table
 from sideman.tools.corpus.folders import LABELS_NAME

@@ -22,11 +22,10 @@ from sideman.realtime.config.toml_file import read_toml
 from sideman.tools.bench.table import Table, timings_s
 from sideman.tools.bench.training_peers import Trainer, jax_trainer, torch_trainer
 from sideman.tools.display.console import progress
-from sideman.tools.papers.gendalc.rivals import RIVALS
-from sideman.tools.papers.gendalc.training import Batch, train
+from sideman.tools.training.full_batch import Batch, train
 from sideman.trained.key_network import key_network
 
-_EVOLVED_FILE = Path(__file__).with_name("training_networks.toml")
+_NETWORKS_FILE = Path(__file__).with_name("training_networks.toml")
 _PAPER_BATCH, _TRACKER_BATCH = (70, 16), (256, 48)  # frames, lanes
 _CHAINS = 12
 
@@ -39,7 +38,7 @@ _WHOLE_LOOP_FLAGS = (
 )
 
 
-class _Evolved(msgspec.Struct):
+class _Networks(msgspec.Struct):
     networks: dict[str, Topology]
 
 
@@ -100,8 +99,8 @@ def measure(quick: bool) -> list[Table]:
 
 
 def _cases(quick: bool) -> list[_Case]:
-    evolved = list(read_toml(_EVOLVED_FILE, _Evolved).networks.items())
-    topologies = [*evolved[: 1 if quick else None], ("Dense", RIVALS["fully_connected"].topology)]
+    *evolved, dense = read_toml(_NETWORKS_FILE, _Networks).networks.items()
+    topologies = [*evolved[: 1 if quick else None], dense]
     return [
         *(_Case(name, seeded_network(shape, 0), *_PAPER_BATCH, 500) for name, shape in topologies),
         _Case("Shipped", seeded_network(_dense(key_network().topology), 0), *_TRACKER_BATCH, 20),

@@ -1,4 +1,4 @@
-"""The training of `gendalc.training`, written for JAX and PyTorch as their own users would tune it.
+"""The training of `full_batch`, written for JAX and PyTorch as their own users would tune it.
 
 Layers that can be updated at the same moment are merged into one stage, with one matrix product.
 The inputs' share of every sum is computed for all frames before the loop over time, and Adam runs
@@ -16,7 +16,7 @@ from sideman.models.rnn.kernels.lanes import Floats
 from sideman.models.rnn.learner import ADAM_DECAYS, ADAM_EPSILON
 from sideman.models.rnn.network import Network
 from sideman.models.rnn.topology import BIAS, INPUT, KINDS_WITH_MEMORY, Topology
-from sideman.tools.papers.gendalc.training import LEARNING_RATE, MAX_GRADIENT_NORM, Batch
+from sideman.tools.training.full_batch import LEARNING_RATE, MAX_GRADIENT_NORM, Batch
 
 Trainer: TypeAlias = Callable[[], Floats]  # returns the trained weights
 Picks: TypeAlias = NDArray[np.int64]  # a matrix as indices into the weights; -1 is a zero

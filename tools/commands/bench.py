@@ -25,6 +25,9 @@ class Part(StrEnum):
     SOAK = "soak"
 
 
+_LIVE_PARTS = (Part.STAGE, Part.OUTPUTS, Part.SOAK)
+
+
 def bench(
     parts: Annotated[
         list[Part] | None, typer.Argument(help="What to time.", show_default="all but soak")
@@ -37,7 +40,8 @@ def bench(
     tables = []
     for part in parts or [part for part in Part if part != Part.SOAK]:
         complain(f"Timing {part}.")
-        measured = import_module(f"sideman.tools.bench.{part}").measure(quick=not full)
+        module = f"live.{part}" if part in _LIVE_PARTS else part
+        measured = import_module(f"sideman.tools.bench.{module}").measure(quick=not full)
         if not measured:
             complain(f"Left out {part}, which needs JACK and mosquitto.")
         tables += measured

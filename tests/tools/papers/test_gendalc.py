@@ -9,7 +9,8 @@ from sideman.tools.display.topology_shape import Mesh, shape_of
 from sideman.tools.papers.gendalc.experiment import FOLDS, split_fold
 from sideman.tools.papers.gendalc.rivals import RIVALS
 from sideman.tools.papers.gendalc.songs import read_songs
-from sideman.tools.papers.gendalc.training import Exam, train, training_batch
+from sideman.tools.papers.gendalc.training import Exam, training_batch
+from sideman.tools.training.full_batch import train
 from tests.music import labelled_folder, play, saved
 
 

@@ -15,8 +15,9 @@ from sideman.models.rnn.evolution import Evolution, Individual, seeded_network
 from sideman.tools.display.console import complain, progress
 from sideman.tools.papers.gendalc.rivals import RIVALS
 from sideman.tools.papers.gendalc.songs import Song
-from sideman.tools.papers.gendalc.training import LEARNING_RATE, Exam, ModeFitness, training_batch
+from sideman.tools.papers.gendalc.training import Exam, ModeFitness, training_batch
 from sideman.tools.training.checkpoint import Checkpoint
+from sideman.tools.training.full_batch import LEARNING_RATE
 from sideman.tools.training.search import search
 from sideman.tools.training.workers import Workers
 

@@ -18,9 +18,9 @@ from paho.mqtt.enums import CallbackAPIVersion
 from sideman.models.music.keys import KEYS
 from sideman.realtime.outputs.addresses import LOOPBACK
 from sideman.realtime.outputs.osc.packets import write_message
-from sideman.tools.bench import gig
-from sideman.tools.bench.gig import Floats, percentiles_ms
-from sideman.tools.bench.stage import time_cues
+from sideman.tools.bench.live import gig
+from sideman.tools.bench.live.gig import Floats, percentiles_ms
+from sideman.tools.bench.live.stage import time_cues
 from sideman.tools.bench.table import Table
 from sideman.tools.harness.processes import (
     PATIENCE_S,

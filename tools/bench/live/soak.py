@@ -15,8 +15,8 @@ from sideman.realtime.server.demo import demo
 from sideman.realtime.server.file_player import timed_messages
 from sideman.realtime.server.model_store import ModelStore
 from sideman.realtime.takes.replay import replay_messages
-from sideman.tools.bench import gig
-from sideman.tools.bench.gig import CUE_DOWN, CUE_UP, percentiles_ms
+from sideman.tools.bench.live import gig
+from sideman.tools.bench.live.gig import CUE_DOWN, CUE_UP, percentiles_ms
 from sideman.tools.bench.table import Table
 
 _PARTS = 4  # of a run, each with a row of its own

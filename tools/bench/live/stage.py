@@ -8,8 +8,8 @@ import numpy as np
 import psutil
 
 from sideman.models.music.midi import NOTE_OFF, NOTE_ON, Message
-from sideman.tools.bench import gig
-from sideman.tools.bench.gig import CUE_DOWN, CUE_UP, Floats, Gig, percentiles_ms
+from sideman.tools.bench.live import gig
+from sideman.tools.bench.live.gig import CUE_DOWN, CUE_UP, Floats, Gig, percentiles_ms
 from sideman.tools.bench.table import Table
 from sideman.tools.harness.processes import Instrument, Jack, Served, eventually
 
