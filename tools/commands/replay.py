@@ -51,7 +51,7 @@ def replay(
     answers, count = (
         replay_take(take, settings, seed) if take else replay_file(source, settings, seed)
     )
-    write_performance(output, answers)
+    write_performance(output, answers, signed=True)
     if as_json:
         print_json(
             {"file": str(output), "answers": count, "notes": len(answers.notes), "seed": seed}

@@ -97,6 +97,6 @@ def test_replay_overwrites_nothing_when_it_refuses(tmp_path):
     source, junk = saved(tmp_path / "in.mid", tune()), tmp_path / "junk.mid"
     junk.write_text("not MIDI")
     before = source.read_bytes()
-    assert "overwrite" in refusal("replay", source, "-o", source)
-    assert "junk.mid" in refusal("replay", junk, "-o", source)
+    assert "would replace" in refusal("replay", source, "-o", source)
+    assert "junk.mid" in refusal("replay", junk, "-o", tmp_path / "out.mid")
     assert source.read_bytes() == before

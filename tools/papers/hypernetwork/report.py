@@ -76,7 +76,7 @@ def check_outputs(names: Iterable[str], folder: Path, tunes: list[Path]) -> None
 def write_continuations(sets: Sets, folder: Path) -> None:
     for name, found in sets.items():
         file = _continuation_file(name, folder)
-        write_performance(file, Performance(found.swanee_river), PERIOD_S)
+        write_performance(file, Performance(found.swanee_river), PERIOD_S, signed=True)
 
 
 def _continuation_file(name: str, folder: Path) -> Path:
