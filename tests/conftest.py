@@ -1,7 +1,9 @@
 """Real JACK, brokers and servers. Tests that need an absent program skip, but never in CI."""
 
 import os
+import subprocess
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -9,11 +11,32 @@ from sideman.tools.harness.processes import Instrument, Jack, Mosquitto, Served,
 
 pytest.register_assert_rewrite("tests.cli", "tests.rehearsal")
 
+OPTIONAL_PROGRAMS = ("jack", "mosquitto", "openssl", "chromium", "firefox")  # as their names begin
+
+_required = set()
+
 
 def require(*programs):
+    _required.update(programs)
     for program in programs:
         if not find_program(program):
             (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+
+
+@pytest.fixture(autouse=True)
+def only_required_programs(monkeypatch):
+    """A test that would fail without an optional program fails with it too, until it says so."""
+    start = subprocess.Popen.__init__
+
+    def checked(process, args, *rest, **options):
+        name = Path(args[0]).name if isinstance(args, list | tuple) else ""
+        if name.startswith(OPTIONAL_PROGRAMS) and name not in _required:
+            pytest.fail(f"Call require({name!r}) first, so that this test skips without it.")
+        start(process, args, *rest, **options)
+
+    monkeypatch.setattr(subprocess.Popen, "__init__", checked)
+    yield
+    _required.clear()
 
 
 @pytest.fixture(autouse=True)
@@ -34,7 +57,7 @@ def running():
 
 @pytest.fixture
 def jack(running, monkeypatch):
-    require("jackd", "jack_lsp")
+    require("jackd", "jack_lsp", "jack_connect")
     server = running(Jack())
     for name, value in server.environment.items():
         monkeypatch.setenv(name, value)
@@ -43,7 +66,7 @@ def jack(running, monkeypatch):
 
 @pytest.fixture
 def broker(running):
-    require("mosquitto", "mosquitto_sub")
+    require("mosquitto", "mosquitto_sub", "mosquitto_pub")
     return running(Mosquitto())
 
 
