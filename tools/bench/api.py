@@ -10,22 +10,22 @@ from sideman.models.music.performance import Performance
 from sideman.realtime import api
 from sideman.realtime.server.demo import demo
 from sideman.tools.bench.process import run_timed
-from sideman.tools.bench.table import Table, timings_s
+from sideman.tools.bench.table import Size, Table, timings_s
 
 _MESSAGES = 1000
 
 
-def measure(quick: bool) -> list[Table]:
-    short = demo()
+def measure(size: Size) -> list[Table]:
+    short, times = demo(), size.pick(2, 100, 100)
     rows: list[list[str | float | None]] = []
-    for music in (short, _repeated(short, 100)):
+    for music in (short, _repeated(short, times)):
         for call in (api.track_key, api.answer):
-            taken_s = np.median(timings_s(partial(call, music), 3 if quick else 15))
+            taken_s = np.median(timings_s(partial(call, music), size.pick(1, 3, 15)))
             rows.append([f"{call.__name__}, {len(music.notes):,} notes", _ms(taken_s)])
     rows.append(["key_listener, each message", _ms(timings_s(_listen, 3).min() / _MESSAGES)])
     importing = run_timed(sys.executable, "-c", "import sideman.realtime.api")
     rows.append(["Starting Python and importing it", _ms(importing.taken_s)])
-    method = "The demo's notes, once and a hundred times over; kernels cached."
+    method = f"The demo's notes, once and {times} times over; kernels cached."
     return [Table("The Python API", method, ["Call", "Time (ms)"], rows)]
 
 

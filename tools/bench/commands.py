@@ -13,7 +13,7 @@ from sideman.realtime.server.demo import demo
 from sideman.tools.bench.key import pieces
 from sideman.tools.bench.live import gig
 from sideman.tools.bench.process import SIDEMAN, run_timed
-from sideman.tools.bench.table import Table
+from sideman.tools.bench.table import Size, Table
 from sideman.tools.corpus.folders import LABELS_NAME
 from sideman.tools.corpus.labelled import one_after_another
 from sideman.tools.display.console import progress
@@ -24,18 +24,18 @@ _PAPERS_SONGS = 18
 _REPEATED_UNDER_S = 1.5  # a short run is noisy, and the first may fill caches
 
 
-def measure(quick: bool) -> list[Table]:
+def measure(size: Size) -> list[Table]:
     rows: list[list[str | float | None]] = []
     with TemporaryDirectory() as scratch, Jack() if gig.can_run() else nullcontext() as jack:
-        runs = list(_runs(Path(scratch), 10 if quick else 50, has_ports=bool(jack)))
+        runs = list(_runs(Path(scratch), size, has_ports=bool(jack)))
         with progress("Timing commands", len(runs)) as advance:
-            for command, size, arguments in runs:
+            for command, given, arguments in runs:
                 words = SIDEMAN, *command.split(), *arguments
                 run = partial(run_timed, *words, environment=jack.environment if jack else None)
                 cost = run()
-                if cost.taken_s < _REPEATED_UNDER_S:
+                if cost.taken_s < _REPEATED_UNDER_S and size != Size.TINY:
                     cost = min(cost, run(), run())
-                rows.append([f"`{command}`", size, *cost])
+                rows.append([f"`{command}`", given, *cost])
                 advance()
     method = (
         "Whole processes with the kernels cached, on the demo and on generated music that no model "
@@ -45,33 +45,37 @@ def measure(quick: bool) -> list[Table]:
 
 
 def _runs(
-    scratch: Path, folder_size: int, has_ports: bool
+    scratch: Path, size: Size, has_ports: bool
 ) -> Iterator[tuple[str, str, tuple[object, ...]]]:
-    output = ("-o", scratch / "output")
+    midi, network, style = (("-o", scratch / name) for name in ("out.mid", "network", "style"))
     for command in ("--help", "styles", *["ports"] * has_ports):
         yield command, "", ()
     yield "inspect", "the key network", (SHIPPED_KEY_FILE,)
-    sets = (one_after_another(pieces(count), [3.0] * count) for count in (4, 40))
+    counts = size.pick((), (4, 40), (4, 40))
+    sets = (one_after_another(pieces(count), [3.0] * count) for count in counts)
     files = {
         scratch / f"{number}.mid": performance
         for number, performance in enumerate([demo(), *(one.performance for one in sets)])
     }
     for path, performance in files.items():
         write_performance(path, performance)
-    for command, rest in {"key": (), "answer": output, "replay": output, "surprise": ()}.items():
+    for command, rest in {"key": (), "answer": midi, "replay": midi, "surprise": ()}.items():
         for path, performance in files.items():
             yield command, f"{len(performance.notes):,} notes", (path, *rest)
-    folders = [_labelled_folder(scratch, size) for size in (folder_size, 10 * folder_size)]
+    folders = [_labelled_folder(scratch, count) for count in size.pick((2,), (10, 100), (50, 500))]
+    if size == Size.TINY:
+        yield "evaluate key", folders[0].name, (folders[0],)
+        return  # the rest take long at any size
     for command, rest in {
         "key": (),
         "evaluate key": (),
-        "train key --from shipped": output,
-        "train style": output,
+        "train key --from shipped": network,
+        "train style": style,
         "evaluate style": (),
     }.items():
         for folder in folders:
             yield command, folder.name, (folder, *rest)
-    yield "train key", folders[0].name, (folders[0], *output)
+    yield "train key", folders[0].name, (folders[0], *network)
     yield "reproduce melody", folders[0].name, (folders[0], "-o", scratch / "figures")
     songs = _labelled_folder(scratch, _PAPERS_SONGS)
     yield "reproduce key --quick", songs.name, (songs,)

@@ -13,7 +13,7 @@ from sideman.models.listening.key.tracker import KeyTracker
 from sideman.models.listening.listener import Listener
 from sideman.realtime.midi_file.files import write_performance
 from sideman.tools.bench.process import SIDEMAN, run_timed
-from sideman.tools.bench.table import Table, timings_s
+from sideman.tools.bench.table import Size, Table, timings_s
 from sideman.tools.corpus.labelled import Labelled
 from sideman.tools.synthetic.pieces import Idiom, generate
 from sideman.tools.training.key.windows import frames_of
@@ -34,8 +34,8 @@ def pieces(count: int) -> list[Labelled]:
     return list(chain.from_iterable(zip(*each, strict=True)))[:count]
 
 
-def measure(quick: bool) -> list[Table]:
-    return [_live(), _folder(100)]
+def measure(size: Size) -> list[Table]:
+    return [_live(), _folder(size.pick(2, 100, 100), launches=size.pick(1, 3, 3))]
 
 
 def _live() -> Table:
@@ -56,13 +56,13 @@ def _live() -> Table:
     return Table("Live key tracking", method, ["Work", "p50 (µs)", "p99 (µs)"], rows)
 
 
-def _folder(count: int) -> Table:
+def _folder(count: int, launches: int) -> Table:
     with TemporaryDirectory() as folder:
         played = [piece.performance for piece in pieces(count)]
         files = [Path(folder, f"{number}.mid") for number in range(count)]
         for file, performance in zip(files, played, strict=True):
             write_performance(file, performance)
-        own_s = min(run_timed(SIDEMAN, "key", "--json", folder).taken_s for _ in range(3))
+        own_s = min(run_timed(SIDEMAN, "key", "--json", folder).taken_s for _ in range(launches))
         rows: list[list[str | float | None]] = [["sideman key", own_s, 1.0]]
         for peer, analysis in _PEERS.items():
             script = f"import sys, {peer}\nfor name in sys.argv[1:]: {analysis}"

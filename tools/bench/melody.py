@@ -12,7 +12,7 @@ from sideman.models.music.keys import KEYS
 from sideman.models.music.performance import NOTE, Performance
 from sideman.realtime.midi_file.files import write_performance
 from sideman.tools.bench.process import SIDEMAN, run_timed
-from sideman.tools.bench.table import Table, timings_s
+from sideman.tools.bench.table import Size, Table, timings_s
 from sideman.trained.catalogue import AUTO_STYLE, DEFAULT_STYLE, load_style
 
 _PERIOD_S = 0.5
@@ -31,8 +31,8 @@ def phrases(count: int, notes: int) -> list[CuePhrase]:
     return made
 
 
-def measure(quick: bool) -> list[Table]:
-    return [_live(300 if quick else 3000), _training((100,) if quick else (100, 1000))]
+def measure(size: Size) -> list[Table]:
+    return [_live(size.pick(3, 300, 3000)), _training(size.pick((), (100,), (100, 1000)))]
 
 
 def _live(repeats: int) -> Table:
@@ -74,5 +74,5 @@ def _training(counts: tuple[int, ...]) -> Table:
         f"`sideman train style` as a new process, on unlabelled files of {_TUNE_NOTES} notes: "
         "reading, tracking keys, evolving both libraries and saving."
     )
-    # The first run may have had to compile.
-    return Table("Training a style", method, ["Tunes", "Time (s)", "Peak memory (MB)"], rows[1:])
+    rows = rows[1:] or rows  # the first run may have had to compile
+    return Table("Training a style", method, ["Tunes", "Time (s)", "Peak memory (MB)"], rows)

@@ -3,10 +3,27 @@
 import textwrap
 import time
 from collections.abc import Callable
+from enum import IntEnum
+from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
+
+from sideman.models.errors import SidemanError
+from sideman.models.files.storage import read_text
+
+Choice = TypeVar("Choice")
+
+
+class Size(IntEnum):
+    TINY = 0  # shows only that a benchmark runs
+    USUAL = 1
+    FULL = 2
+
+    def pick(self, tiny: Choice, usual: Choice, full: Choice) -> Choice:
+        return (tiny, usual, full)[self]
 
 
 class Table(msgspec.Struct, frozen=True):
@@ -15,11 +32,23 @@ class Table(msgspec.Struct, frozen=True):
     columns: list[str]  # with their units
     rows: list[list[str | float | None]]  # None where a peer is not installed
 
+    def __post_init__(self) -> None:
+        for row in self.rows:  # msgspec encodes no numpy number
+            row[:] = [value.item() if isinstance(value, np.generic) else value for value in row]
+
     def cells(self) -> list[list[str]]:
         return [[_written(value) for value in row] for row in self.rows]
 
     def wrapped_method(self) -> str:
         return textwrap.fill(self.method, 100, break_on_hyphens=False)
+
+
+def read_tables(path: Path) -> list[Table]:
+    try:
+        saved = msgspec.json.decode(read_text(path, 2**20), type=dict[str, list[Table]])
+        return saved["tables"]
+    except (msgspec.DecodeError, KeyError) as error:
+        raise SidemanError(f"{path} is not what `sideman bench --json` prints.") from error
 
 
 def _written(value: str | float | None) -> str:

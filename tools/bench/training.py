@@ -19,7 +19,7 @@ from sideman.models.rnn.kernels.lanes import LANES, Floats, Lanes, aligned_zeros
 from sideman.models.rnn.network import Network
 from sideman.models.rnn.topology import BIAS, INPUT, Topology
 from sideman.realtime.config.toml_file import read_toml
-from sideman.tools.bench.table import Table, timings_s
+from sideman.tools.bench.table import Size, Table, timings_s
 from sideman.tools.bench.training_peers import Trainer, jax_trainer, torch_trainer
 from sideman.tools.display.console import progress
 from sideman.tools.training.full_batch import Batch, train
@@ -65,8 +65,8 @@ _PEERS = (
 )
 
 
-def measure(quick: bool) -> list[Table]:
-    cases, repeats = _cases(quick), 3 if quick else 7
+def measure(size: Size) -> list[Table]:
+    cases, repeats = _cases(size), size.pick(1, 3, 7)
     peers = [peer for peer in _PEERS if find_spec(peer.package)]
     peers_s: dict[str, list[float]] = {}
     with progress("Timing training", len(peers)) as advance:
@@ -98,12 +98,17 @@ def measure(quick: bool) -> list[Table]:
     return [Table("Training", method, [*columns, "PyTorch / Sideman", "Of the limit (%)"], rows)]
 
 
-def _cases(quick: bool) -> list[_Case]:
+def _cases(size: Size) -> list[_Case]:
     *evolved, dense = read_toml(_NETWORKS_FILE, _Networks).networks.items()
-    topologies = [*evolved[: 1 if quick else None], dense]
+    topologies = [*evolved[: size.pick(1, 1, None)], dense]
+    small_epochs, shipped_epochs = size.pick((2, 2), (500, 20), (500, 20))
+    shipped = seeded_network(_dense(key_network().topology), 0)
     return [
-        *(_Case(name, seeded_network(shape, 0), *_PAPER_BATCH, 500) for name, shape in topologies),
-        _Case("Shipped", seeded_network(_dense(key_network().topology), 0), *_TRACKER_BATCH, 20),
+        *(
+            _Case(name, seeded_network(shape, 0), *_PAPER_BATCH, small_epochs)
+            for name, shape in topologies
+        ),
+        _Case("Shipped", shipped, *_TRACKER_BATCH, shipped_epochs),
     ]
 
 

@@ -1,15 +1,19 @@
 """`sideman bench`."""
 
+from collections.abc import Iterator
 from enum import StrEnum
 from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from sideman.models.errors import SidemanError
 from sideman.tools.display.console import JsonFlag, complain, print_json, print_table
 
 if TYPE_CHECKING:
-    from sideman.tools.bench.table import Table
+    from sideman.tools.bench.table import Size, Table
 
 
 class Part(StrEnum):
@@ -33,22 +37,36 @@ def bench(
         list[Part] | None, typer.Argument(help="What to time.", show_default="all but soak")
     ] = None,
     full: Annotated[bool, typer.Option("--full", help="Larger inputs and more repeats.")] = False,
+    tiny: Annotated[bool, typer.Option("--tiny", help="Only check that each part runs.")] = False,
+    show: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Print what --json gave, and time nothing.")
+    ] = None,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print for a document.")] = False,
     json: JsonFlag = False,
 ) -> None:
     """Time Sideman on this machine, beside whichever peers are installed."""
-    tables = []
-    for part in parts or [part for part in Part if part != Part.SOAK]:
+    from sideman.tools.bench.table import Size, read_tables
+
+    size = Size.TINY if tiny else Size.FULL if full else Size.USUAL
+    parts = parts or [part for part in Part if part != Part.SOAK]
+    tables = read_tables(show) if show else _measure(parts, size)
+    if json:
+        print_json({"tables": list(tables)})
+    else:
+        for table in tables:
+            (_print_as_markdown if markdown else _print_as_text)(table)
+
+
+def _measure(parts: list[Part], size: "Size") -> Iterator["Table"]:
+    if not find_spec("psutil"):
+        raise SidemanError("Benchmarks need psutil; install Sideman with its `bench` extra.")
+    for part in parts:
         complain(f"Timing {part}.")
         module = f"live.{part}" if part in _LIVE_PARTS else part
-        measured = import_module(f"sideman.tools.bench.{module}").measure(quick=not full)
-        if not measured:
+        tables = import_module(f"sideman.tools.bench.{module}").measure(size)
+        if not tables:
             complain(f"Left out {part}, which needs JACK and mosquitto.")
-        tables += measured
-        for table in [] if json else measured:
-            (_print_as_markdown if markdown else _print_as_text)(table)
-    if json:
-        print_json({"tables": tables})
+        yield from tables
 
 
 def _print_as_text(table: "Table") -> None:

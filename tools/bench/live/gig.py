@@ -31,18 +31,24 @@ from sideman.tools.harness.processes import (
 )
 
 PERIOD_FRAMES = 64
-CUE_DOWN, CUE_UP = (CONTROL_CHANGE, 67, 127), (CONTROL_CHANGE, 67, 0)
+CUE_PEDAL = 67
+CUE_DOWN, CUE_UP = (CONTROL_CHANGE, CUE_PEDAL, 127), (CONTROL_CHANGE, CUE_PEDAL, 0)
 SETUP = (
     f"JACK's dummy driver at 48 kHz with periods of {PERIOD_FRAMES} frames; one page "
     "open, JSON lines, OSC, key controllers and recording on, and MQTT to a frozen mosquitto"
 )
-_PONG = bytes.fromhex("8a8000000000")
+PONG = bytes.fromhex("8a8000000000")  # without one now and then, the server hangs up
+_CONFIG = f"""
+controllers.enabled = true
+input.bindings = [{{ action = "cue", controller = {CUE_PEDAL} }}]
+"""
 
 Floats = NDArray[np.float64]
 
 
 def can_run() -> bool:
-    return all(map(find_program, ("jackd", "jack_connect", "mosquitto", "mosquitto_sub")))
+    programs = "jackd", "jack_lsp", "jack_connect", "mosquitto", "mosquitto_sub"
+    return all(map(find_program, programs))
 
 
 @dataclass(frozen=True)
@@ -74,7 +80,7 @@ class Gig:
             if answer["time"] + 0.001 < note["time"] < ends_s.get(answer["number"], 0.0)
             for offsets_s in [times_s[note["pitch"]] - note["time"]]
         ]
-        due_s, late_s = np.array(rows).T
+        due_s, late_s = np.reshape(rows, (-1, 2)).T
         return due_s, late_s
 
 
@@ -87,7 +93,7 @@ def gig(sockets: int = 1) -> Iterator[Gig]:
         osc = stack.enter_context(socket.socket(type=socket.SOCK_DGRAM))
         osc.bind(("127.0.0.1", 0))
         log = folder / "midi.log"
-        (folder / "config.toml").write_text(f"midi.log = '{log}'\ncontrollers.enabled = true")
+        (folder / "config.toml").write_text(f"midi.log = '{log}'\n{_CONFIG}")
         flags = f"--api jack --seed 1 --record --web-port 0 --mqtt {broker.url}".split()
         served = Served(
             *flags,
@@ -107,7 +113,7 @@ def _watch_page(page: socket.socket) -> None:
     """Until the server hangs up, as it also would on a socket that was silent for long."""
     with page, suppress(OSError):
         while page.recv(2**16):
-            page.sendall(_PONG)
+            page.sendall(PONG)
             time.sleep(1)
 
 
@@ -135,6 +141,8 @@ def memory_mb(processes: list[psutil.Process]) -> float:
     return round(sum(own.rss for own in regions if "/dev/shm/jack" not in own.path) / 1e6, 1)
 
 
-def percentiles_ms(times_s: Floats) -> list[float]:
+def percentiles_ms(times_s: Floats) -> list[float | None]:
     """The median, the 99th percentile and the worst."""
+    if not len(times_s):
+        return [None] * 3
     return [round(1000 * float(own), 2) for own in np.percentile(times_s, [50, 99, 100])]

@@ -21,7 +21,7 @@ from sideman.realtime.outputs.osc.packets import write_message
 from sideman.tools.bench.live import gig
 from sideman.tools.bench.live.gig import Floats, percentiles_ms
 from sideman.tools.bench.live.stage import time_cues
-from sideman.tools.bench.table import Table
+from sideman.tools.bench.table import Size, Table
 from sideman.tools.harness.processes import (
     PATIENCE_S,
     Mosquitto,
@@ -32,13 +32,12 @@ from sideman.tools.harness.processes import (
 
 _SOCKETS = 20
 _REST_S = 0.01  # long enough for every thread to be asleep again
-_PONG = bytes.fromhex("8a8000000000")  # without one now and then, the server hangs up
 _COLUMNS = ["p50 (ms)", "p99 (ms)", "Worst (ms)"]
 
 
-def measure(quick: bool) -> list[Table]:
-    crowd = [_crowd(100 if quick else 400)] if gig.can_run() else []
-    return [_key_changes(300 if quick else 2000), _round_trips(100 if quick else 500), *crowd]
+def measure(size: Size) -> list[Table]:
+    crowd = [_crowd(size.pick(2, 100, 400))] if gig.can_run() else []
+    return [_key_changes(size.pick(2, 300, 2000)), _round_trips(size.pick(2, 100, 500)), *crowd]
 
 
 def _key_changes(count: int) -> Table:
@@ -117,7 +116,7 @@ def _delays_s(clients: _Clients, sender: str, count: int) -> dict[str, Floats]:
 
 def _time_change(clients: _Clients, sender: str, key: str) -> dict[str, float]:
     receivers = clients.receivers
-    receivers["WebSocket"].sendall(_PONG)
+    receivers["WebSocket"].sendall(gig.PONG)
     as_json, as_osc = f'"key":"{key}","tonic"'.encode(), f",sisfs\0\0{key}\0".encode()
     delays_s: dict[str, float] = {}
     with selectors.DefaultSelector() as waiting:
@@ -147,7 +146,7 @@ def _crowd(count: int) -> Table:
                 waiting.register(connection, selectors.EVENT_READ, connection)
             while not timing.done():
                 for connection in (stalled, *lively):
-                    connection.sendall(_PONG)
+                    connection.sendall(gig.PONG)
                 until_s = time.monotonic() + 2
                 while time.monotonic() < until_s:
                     for found, _ in waiting.select(0.1):

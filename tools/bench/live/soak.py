@@ -9,7 +9,7 @@ import psutil
 from sideman.models.music.midi import CONTROL_CHANGE, DAMPER, NOTE_OFF, NOTE_ON, Message
 from sideman.models.music.performance import Performance
 from sideman.realtime.engine.controls import Controls
-from sideman.realtime.engine.input.wiring import Wiring
+from sideman.realtime.engine.input.wiring import Binding, Wiring
 from sideman.realtime.engine.responder import Opening
 from sideman.realtime.server.demo import demo
 from sideman.realtime.server.file_player import timed_messages
@@ -17,7 +17,7 @@ from sideman.realtime.server.model_store import ModelStore
 from sideman.realtime.takes.replay import replay_messages
 from sideman.tools.bench.live import gig
 from sideman.tools.bench.live.gig import CUE_DOWN, CUE_UP, percentiles_ms
-from sideman.tools.bench.table import Table
+from sideman.tools.bench.table import Size, Table
 
 _PARTS = 4  # of a run, each with a row of its own
 _MATERIAL = (
@@ -26,9 +26,9 @@ _MATERIAL = (
 )
 
 
-def measure(quick: bool) -> list[Table]:
-    tables = [replay_soak(hours=1 if quick else 10)]
-    return [*tables, live_soak(minutes=1 if quick else 20)] if gig.can_run() else tables
+def measure(size: Size) -> list[Table]:
+    tables = [replay_soak(hours=size.pick(0.05, 1, 10))]
+    return [*tables, live_soak(minutes=size.pick(0.02, 1, 20))] if gig.can_run() else tables
 
 
 def playing(for_s: float) -> Iterator[tuple[float, Message]]:
@@ -71,7 +71,8 @@ def replay_soak(hours: float) -> Table:
                 cues_s, busy_s, count = [], 0.0, 0
 
     models = ModelStore("default").models("")
-    answers, count = replay_messages(timed(), Opening(1, Controls()), Wiring(), models)
+    wiring = Wiring(bindings=(Binding("cue", controller=gig.CUE_PEDAL),))
+    answers, count = replay_messages(timed(), Opening(1, Controls()), wiring, models)
     longest_s = (answers.notes["release_s"] - answers.notes["onset_s"]).max()
     return Table(
         f"{hours:g} h through replay",

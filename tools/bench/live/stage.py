@@ -10,18 +10,20 @@ import psutil
 from sideman.models.music.midi import NOTE_OFF, NOTE_ON, Message
 from sideman.tools.bench.live import gig
 from sideman.tools.bench.live.gig import CUE_DOWN, CUE_UP, Floats, Gig, percentiles_ms
-from sideman.tools.bench.table import Table
+from sideman.tools.bench.table import Size, Table
 from sideman.tools.harness.processes import Instrument, Jack, Served, eventually
 
 _NOTE_S, _TRIAL_S = 0.012, 0.2
 _SCALE = (60, 62, 64, 65, 67, 69, 71, 72)
-_IDLE_S = 10.0
 
 
-def measure(quick: bool) -> list[Table]:
+def measure(size: Size) -> list[Table]:
     if not gig.can_run():
         return []
-    return [_latency(100 if quick else 400), _footprint(3 if quick else 7)]
+    return [
+        _latency(size.pick(2, 100, 400)),
+        _footprint(size.pick(1, 3, 7), size.pick(0.1, 10, 10)),
+    ]
 
 
 def time_cues(stage: Gig, count: int) -> Floats:
@@ -93,7 +95,7 @@ def _time_echoes(stage: Gig, count: int) -> Floats:
     return np.array(heard_s, np.float64) - np.array(played_s, np.float64)
 
 
-def _footprint(launches: int) -> Table:
+def _footprint(launches: int, idle_s: float) -> Table:
     with (
         Jack(gig.PERIOD_FRAMES) as jack,
         Instrument(jack, "Piano") as piano,
@@ -106,11 +108,11 @@ def _footprint(launches: int) -> Table:
             with Served("--api", "jack", "--web-port", 0, environment=environment) as served:
                 ready_s.append(time.perf_counter() - launched_s)
                 if launch == launches:
-                    idle = _idle(served, piano)
+                    idle = _idle(served, piano, idle_s)
     return Table(
         "Starting and idling",
         f"`sideman` with its page and a keyboard, on JACK with periods of {gig.PERIOD_FRAMES} "
-        f"frames, with kernels cached: the median of {launches} launches, then {_IDLE_S:.0f} s of "
+        f"frames, with kernels cached: the median of {launches} launches, then {idle_s:g} s of "
         "silence. The server and its port process are added together. JACK wakes any program's "
         "ports in every period, as a bare input and output show. It also maps its own buffers "
         "into every client, and the last column counts those too.",
@@ -125,12 +127,12 @@ def _footprint(launches: int) -> Table:
     )
 
 
-def _idle(served: Served, piano: Instrument) -> tuple[float, ...]:
+def _idle(served: Served, piano: Instrument, idle_s: float) -> tuple[float, ...]:
     time.sleep(1)
     own, bare = gig.processes_of(served), [psutil.Process(piano.process.pid)]
     before_s = np.array([_cpu_s(own), _cpu_s(bare)])
-    time.sleep(_IDLE_S)
-    percents = 100 * (np.array([_cpu_s(own), _cpu_s(bare)]) - before_s) / _IDLE_S
+    time.sleep(idle_s)
+    percents = 100 * (np.array([_cpu_s(own), _cpu_s(bare)]) - before_s) / idle_s
     all_mb = round(sum(process.memory_info().rss for process in own) / 1e6, 1)
     return *percents.round(1).tolist(), gig.memory_mb(own), all_mb
 
