@@ -12,6 +12,8 @@ from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from typing import TypeVar
 
+from typer import format_filename
+
 from sideman.models.errors import SidemanError
 from sideman.models.music.keys import Key
 from sideman.tools.corpus.labels import Label, mistake, read_labels
@@ -52,6 +54,21 @@ def find_midi_files(paths: Iterable[Path]) -> list[Path]:
     return [
         found for path in paths for found in (_search(path)[0] if os.path.isdir(path) else [path])
     ]
+
+
+def set_names(folders: Sequence[Path]) -> list[str]:
+    """A short, distinct name for each folder: `irish` for `irish/train`, if that is enough."""
+    paths = [folder.resolve() for folder in folders]
+    sets = [path.parent if path.name in ("train", "test") else path for path in paths]
+    for names in (
+        [path.name for path in sets],
+        [f"{path.parent.name}/{path.name}" for path in paths],
+    ):
+        if len(set(names)) == len(names):
+            break
+    else:
+        names = [f"{name} ({number})" for number, name in enumerate(names, 1)]
+    return [format_filename(name) for name in names]
 
 
 def read_labelled(folder: Path) -> list[Piece]:

@@ -46,6 +46,7 @@ def reproduce_key(
     """
     from sideman.models.files.model_file import Card, write_model
     from sideman.models.files.overwriting import check_output
+    from sideman.tools.corpus.folders import set_names
     from sideman.tools.papers.gendalc import report
     from sideman.tools.papers.gendalc.experiment import QUICK, Effort, Experiment
     from sideman.tools.papers.gendalc.songs import read_songs
@@ -88,7 +89,7 @@ def reproduce_key(
             description="Tells major from minor in a melody moved to C. Not a live key tracker.",
             recipe=msgspec.to_builtins(effort),
             seed=seed + best,
-            corpora=[folder.resolve().name],
+            corpora=set_names([folder]),
             scores={"frames_wrong": winners[best].error},
         )
         write_model(output, card, winners[best].network.to_arrays())

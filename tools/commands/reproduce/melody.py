@@ -26,8 +26,8 @@ def reproduce_melody(
     json: JsonFlag = False,
 ) -> None:
     """Learn and recall 15 tunes from each folder, as Kim, Kim and Zhang did."""
-    from sideman.tools.corpus.folders import find_midi_files
-    from sideman.tools.corpus.tunes import read_tunes, set_names
+    from sideman.tools.corpus.folders import find_midi_files, set_names
+    from sideman.tools.corpus.tunes import read_tunes
     from sideman.tools.papers.hypernetwork import report as paper_report
     from sideman.tools.papers.hypernetwork.model import EPOCHS
     from sideman.tools.papers.hypernetwork.reproduction import reproduce
