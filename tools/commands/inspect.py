@@ -7,20 +7,21 @@ import msgspec
 import typer
 
 from sideman.models.errors import SidemanError
+from sideman.models.files.home import match_name
 from sideman.tools.display.console import JsonFlag, print_json, print_table
 from sideman.tools.display.plots import check_drawable
-from sideman.trained.catalogue import find_style, style_names
+from sideman.trained.catalogue import AUTO_STYLE, CLASSIFIER_FILE, all_style_names, find_style
 
 if TYPE_CHECKING:
     from sideman.models.files.model_file import Card
 
-_SHIPPED_KEY_NAME = "key"
+_NETWORK_KINDS = ("key", "time", "chords", "hands")
 
 
 def inspect(
     model: Annotated[
         str,
-        typer.Argument(metavar="MODEL", help="A model file, a shipped style's name, or `key`."),
+        typer.Argument(metavar="MODEL", help="A model file, or a name such as `key` or `jazz`."),
     ],
     plot: Annotated[
         Path | None,
@@ -28,19 +29,19 @@ def inspect(
     ] = None,
     json: JsonFlag = False,
 ) -> None:
-    """Show a model's card, with a key network's topology or a style's strongest hyperedges."""
+    """Show a model's card, with a network's topology or a style's strongest hyperedges."""
     from sideman.models.files.model_file import read_card
 
     path = _find(model)
     card = read_card(path)
     if plot:
         check_drawable(plot, [path])
-    if card.kind == "key":
+    if card.kind in _NETWORK_KINDS:
         _inspect_network(path, card, plot, json)
     elif card.kind == "style":
         _inspect_style(path, card, plot, json)
     elif plot:
-        raise SidemanError(f"{path} is a {card.kind}, which has no picture.")
+        raise SidemanError(f"{path} is a {card.kind} model, which has no picture.")
     elif json:
         print_json({"card": card})
     else:
@@ -50,13 +51,12 @@ def inspect(
 def _find(model: str) -> Path:
     if Path(model).is_file():
         return Path(model)
-    if model.lower() in style_names():
+    shipped = {path.stem: path for path in sorted(CLASSIFIER_FILE.parent.glob("*.safetensors"))}
+    if name := match_name(model, shipped):
+        return shipped[name]
+    if match_name(model, all_style_names()):
         return find_style(model)
-    if model.lower() == _SHIPPED_KEY_NAME:
-        from sideman.trained.key_network import SHIPPED_KEY_FILE
-
-        return SHIPPED_KEY_FILE
-    names = ", ".join([_SHIPPED_KEY_NAME, *style_names()])
+    names = ", ".join([*shipped, *(name for name in all_style_names() if name != AUTO_STYLE)])
     raise SidemanError(f"There is no model {model!r}; give a model file or one of {names}.")
 
 
@@ -65,7 +65,7 @@ def _inspect_network(path: Path, card: "Card", plot: Path | None, json: bool) ->
     from sideman.tools.display.topology_drawing import draw_topology, print_topology
     from sideman.tools.display.topology_shape import shape_of
 
-    topology = Network.load(path).topology
+    topology = Network.load(path, card.kind).topology
     shape = shape_of(topology)
     if json:
         print_json({"card": card, "topology": topology, "shape": shape})

@@ -1,6 +1,8 @@
 import json
+import shutil
 
 from sideman.realtime.midi_file.files import read_performance
+from sideman.trained.catalogue import find_style
 from sideman.trained.key_network import SHIPPED_KEY_FILE
 from tests.cli import json_lines, refusal, sideman
 from tests.music import cadence, labelled_folder, play, saved, together
@@ -44,3 +46,10 @@ def test_evaluation_scores_the_network_beside_its_peers(tmp_path):
     assert tunes["sideman"]["accuracy"] > 0.8
     assert tunes["best_peer"]["accuracy"] == max(tunes["peer_accuracies"].values()) > 0.5
     assert report["mean"]["sideman"] == tunes["sideman"]
+
+
+def test_inspect_finds_shipped_models_and_the_players_own_styles(home):
+    (home / "styles").mkdir()
+    shutil.copy(find_style("irish"), home / "styles" / "My reels.safetensors")
+    for name, kind in {"Key": "key", "classifier": "classifier", "my reels": "style"}.items():
+        assert json_lines("inspect", name)[0]["card"]["kind"] == kind
