@@ -77,14 +77,18 @@ def instrument(running, jack):
 
 
 @pytest.fixture
-def serve(running, request):
+def serve(running, request, home):
     """`serve(*flags)` starts the server: on JACK if the test has one, and otherwise with no ports.
 
-    It has no page unless given `--web-port`.
+    It has no page unless given `--web-port`. On JACK, controller 67 is the cue pedal.
     """
 
     def start(*flags):
         api = "jack" if "jack" in request.fixturenames else "none"
+        if api == "jack":
+            pedal = home / "cue-pedal.toml"
+            pedal.write_text('input.bindings = [{ action = "cue", controller = 67 }]')
+            flags = ("--preset", pedal, *flags)
         return running(Served("--api", api, *["--no-web"] * ("--web-port" not in flags), *flags))
 
     return start
