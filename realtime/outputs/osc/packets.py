@@ -14,10 +14,11 @@ from sideman.realtime.outputs.command_reader import check_size, read_named
 _PREFIX = "/sideman/"
 
 _BUNDLE_HEADER_BYTES = 16  # "#bundle\0" and a time tag, which is ignored: commands act at once
+_PLAINER_TYPES = bytes.maketrans(b"IS", b"Ts")  # an impulse is a press, and a symbol a string
 _WRITERS: dict[type, tuple[str, Callable[[Any], bytes]]] = {
     int: ("i", osc_types.write_int),
     float: ("f", osc_types.write_float),
-    str: ("s", osc_types.write_string),
+    str: ("s", lambda text: osc_types.write_string(text.replace("\0", ""))),  # a null would end it
 }
 
 
@@ -48,21 +49,23 @@ def split_packet(packet: bytes) -> Iterator[bytes]:
 
 def read_message(packet: bytes) -> Command | None:
     try:
-        _check_types(packet)
-        message = OscMessage(packet)
+        message = OscMessage(_with_known_types(packet))
     except (ParseError, osc_types.ParseError, ValueError) as error:
         raise SidemanError("it is not a well-formed OSC message.") from error
     if not message.address.startswith(_PREFIX):
         raise SidemanError(f"addresses begin with {_PREFIX}, unlike {message.address[:40]!r}.")
-    return read_named(message.address.removeprefix(_PREFIX), [*map(_plain, message.params)])
+    arguments = [_plain(argument) for argument in message.params if argument is not None]
+    return read_named(message.address.removeprefix(_PREFIX), arguments)
 
 
-def _check_types(packet: bytes) -> None:
+def _with_known_types(packet: bytes) -> bytes:
     """python-osc logs a type that it does not know, and then misreads what follows."""
     _, types_start = osc_types.get_string(packet, 0)
-    types = packet[types_start + 1 :].partition(b"\0")[0]
-    if not set(types) <= set(b"ihfdsTFN[]"):
+    types, null, values = packet[types_start:].partition(b"\0")
+    types = types.translate(_PLAINER_TYPES)
+    if not set(types[1:]) <= set(b"ihfdsTFN[]"):
         raise SidemanError("arguments must be numbers, strings or booleans.")
+    return packet[:types_start] + types + null + values
 
 
 def _plain(argument: object) -> object:

@@ -15,6 +15,7 @@ import msgspec
 from sideman.models.errors import SidemanError
 from sideman.realtime.engine.commands import Command
 from sideman.realtime.engine.events import Notice, Warned
+from sideman.realtime.outputs.command_reader import read_json
 from sideman.realtime.outputs.feed import Feed
 from sideman.realtime.outputs.gate import Gate
 from sideman.realtime.outputs.json_lines import write_line
@@ -22,7 +23,7 @@ from sideman.realtime.outputs.plugins import host as plugin_host
 
 CLOSING_S = 0.8
 
-_Reply = Command | Warned | Notice
+_MESSAGES = msgspec.json.Decoder(Warned | Notice)
 
 
 class Plugin:
@@ -60,13 +61,11 @@ class Plugin:
 
 def _read_reply(line: bytes, gate: Gate, feed: Feed) -> Command | None:
     try:
-        reply: _Reply = msgspec.json.decode(line, type=_Reply)
-    except msgspec.DecodeError as error:
-        raise SidemanError(f"{error}.") from error
-    if isinstance(reply, Warned | Notice):
-        gate.ration(feed.warn if isinstance(reply, Warned) else feed.notify, reply.message)
-        return None
-    return reply
+        message = _MESSAGES.decode(line)
+    except msgspec.DecodeError:
+        return read_json(line)
+    gate.ration(feed.warn if isinstance(message, Warned) else feed.notify, message.message)
+    return None
 
 
 def _start_host(name: str) -> subprocess.Popen[bytes]:

@@ -6,6 +6,7 @@ import msgspec
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from pythonosc.osc_message import OscMessage
 from pythonosc.osc_message_builder import build_msg
 
 from sideman.models.errors import SidemanError
@@ -18,10 +19,11 @@ from sideman.realtime.engine.commands import (
     Record,
     SetControls,
     Sustain,
+    UnlockKey,
 )
 from sideman.realtime.engine.controls import Controls
 from sideman.realtime.outputs.command_reader import MAX_MESSAGE_BYTES, read_json, read_text
-from sideman.realtime.outputs.osc.packets import read_message, split_packet
+from sideman.realtime.outputs.osc.packets import read_message, split_packet, write_message
 
 KINDS = get_args(Command)
 BUNDLE = b"#bundle\0" + bytes(8)
@@ -40,7 +42,16 @@ def bundle(*elements):
     [
         ("cue", b"", Cue()),
         ("cue", b"PRESS", Cue()),
-        ("cue", b"0", None),
+        *(("cue", press, Cue()) for press in (b"1", b"ON", b"True", b"1.0", b"127")),
+        *(("new_song", rest, None) for rest in (b"0", b"OFF", b"False", b"0.0", b"-0", b"no\n")),
+        ("record", b"OFF", Record(on=False)),
+        ("record", b'{"on": "ON"}', Record(on=True)),
+        ("lock_key", b"ON", LockKey()),
+        ("lock_key", b"0", UnlockKey()),
+        ("controls/mute", b"ON", SetControls({"mute": True})),
+        ("controls/mute", b"0.0", SetControls({"mute": False})),
+        ("controls/cue", b"Manual", SetControls({"cue": "manual"})),
+        ("controls/style", b"OFF", SetControls({"style": "OFF"})),
         ("record", b"", Record()),
         ("record", b"false", Record(on=False)),
         ("lock_key", " f♯ minor\n".encode(), LockKey("f♯ minor")),
@@ -60,6 +71,10 @@ def test_mqtt_payloads(name, payload, command):
         (osc("/sideman/cue"), Cue()),
         (osc("/sideman/cue", 1.0), Cue()),
         (osc("/sideman/cue", 0.0), None),
+        (osc("/sideman/cue", "OFF"), None),
+        (osc("/sideman/cue", True).replace(b",T", b",I"), Cue()),
+        (osc("/sideman/lock_key", "Gm").replace(b",s", b",S"), LockKey("Gm")),
+        (osc("/sideman/controls/mute", 127), SetControls({"mute": True})),
         (osc("/sideman/note", 60.0, 90), PlayNote(60, 90)),
         (osc("/sideman/sustain", 1.0), Sustain(True)),
         (osc("/sideman/sustain", False), Sustain(False)),
@@ -68,6 +83,15 @@ def test_mqtt_payloads(name, payload, command):
 )
 def test_osc_messages(packet, command):
     assert read_message(packet) == command
+
+
+def test_a_word_that_is_neither_on_nor_off_presses_no_button():
+    with pytest.raises(SidemanError, match="new_song takes nothing, or 1"):
+        read_text("new_song", b"unavailable")
+
+
+def test_a_null_in_a_string_does_not_shift_what_follows_it():
+    assert OscMessage(write_message("/a", ["x\0yz", 7])).params == ["xyz", 7]
 
 
 def test_an_unknown_osc_type_is_refused_and_not_logged(caplog):
@@ -88,8 +112,13 @@ def test_nested_bundles_give_their_messages_in_order():
         (b"[" * 4000, "JSON object"),
         (b"{}", "needs a type"),
         (b'{"type": "que"}', "did you mean cue"),
-        (b'{"type": "note", "pitch": 128}', "<= 127"),
-        (b'{"type": "cue", "loud": 1}', "unknown field `loud`"),
+        (b'{"type": "note", "pitch": 128}', "^pitch must be a whole number from 0 to 127.$"),
+        (b'{"type": "cue", "loud": 1}', "no cue field 'loud'"),
+        (b'{"type": "note"}', "^pitch must be set.$"),
+        (b'{"type": "set", "controls": {"channel": 17}}', "^channel must be a whole .* 1 to 16.$"),
+        (b'{"type": "set", "controls": {"mute": "loud"}}', "^mute must be true or false.$"),
+        (b'{"type": "set", "controls": {"cue": "now"}}', "^cue cannot be 'now'; choose from"),
+        (b'{"type": "connect", "inputs": "Piano"}', "^inputs must be a .list., with at most 16"),
         (b'{"type": "set_key", "key": "H"}', "not a key"),
         (b'{"type": "set", "controls": {"stile": "pop"}}', "did you mean style"),
         (b'{"type": "set", "controls": {"adventurousness": "nan"}}', "adventurousness"),
@@ -139,6 +168,7 @@ def check_reads_or_refuses(read):
         command = read()
     except SidemanError as refusal:
         assert len(str(refusal).encode()) < 1000
+        assert "Expected `" not in str(refusal) and "`$" not in str(refusal)
     else:
         if command is not None:
             assert msgspec.json.decode(msgspec.json.encode(command), type=Command) == command
