@@ -5,6 +5,7 @@ import logging
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, suppress
+from typing import Any
 
 from amqtt.broker import Broker
 from amqtt.session import Session
@@ -44,6 +45,17 @@ class _Broker(Broker):  # type: ignore[misc]
         if retain:
             await self.retain_message(None, topic, payload, 0)
         await self.internal_message_broadcast(topic, payload, 0)
+
+    async def _handle_message_delivery(
+        self, client_session: Session, handler: object, wait_deliver: asyncio.Future[Any]
+    ) -> bool:
+        """The clearing of a retained command goes no further, where it would pass for a command."""
+        message = wait_deliver.result()
+        is_clearing = message and not message.data and message.publish_packet.retain_flag
+        if is_clearing and message.topic.endswith("/set"):
+            await self.retain_message(client_session, message.topic, b"")
+            return True
+        return bool(await super()._handle_message_delivery(client_session, handler, wait_deliver))
 
     async def _publish_retained_messages_for_subscription(
         self, subscription: tuple[str, int], session: Session

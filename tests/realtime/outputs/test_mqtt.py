@@ -11,7 +11,7 @@ import pytest
 
 from sideman.models.errors import SidemanError
 from sideman.realtime.config.output_settings import MqttSettings
-from sideman.realtime.engine.commands import Cue, LockKey, SetControls, Stop
+from sideman.realtime.engine.commands import Cue, LockKey, Panic, PlayNote, SetControls, Stop
 from sideman.realtime.engine.controls import Controls
 from sideman.realtime.engine.events import Cued, Notice, Ready, Status
 from sideman.realtime.outputs.command_reader import read_text
@@ -34,9 +34,12 @@ def online(running, port, *options, base="sideman"):
     return subscriber
 
 
-@pytest.mark.parametrize("embedded", [False, True], ids=["mosquitto", "embedded"])
-def test_state_is_retained_events_are_not_and_commands_come_in(embedded, request, running):
-    url = "embedded:0" if embedded else request.getfixturevalue("broker").url
+@pytest.fixture(params=["mosquitto", "embedded"])
+def url(request):
+    return "embedded:0" if request.param == "embedded" else request.getfixturevalue("broker").url
+
+
+def test_state_is_retained_events_are_not_and_commands_come_in(url, running):
     outputs = built(mqtt={"url": url, "base_topic": "a/b/"})
     port = urlsplit(outputs.mqtt_url).port
     with publishing(outputs.outputs, Ready(0.0, page_url="?token=secret")) as station:
@@ -70,6 +73,53 @@ def test_a_retained_command_is_ignored(broker, station, running):
     started = station(url=broker.url)
     online(running, broker.port).publish("sideman/stop/set")
     assert started.command() == Stop()
+
+
+def test_clearing_a_retained_command_is_no_command(url, running):
+    outputs = built(mqtt={"url": url})
+    with publishing(outputs.outputs) as station:
+        sender = online(running, urlsplit(outputs.mqtt_url).port)
+        sender.publish("sideman/panic/set", "1", "-r", "-q", "1")
+        for topic in ("panic/set", "record/set", "new_song/set", "set", "controls/mute/set"):
+            sender.publish(f"sideman/{topic}", "", "-r", "-q", "1")
+        sender.publish("sideman/stop/set")
+        assert station.commands_until(Stop()) == [Panic()]
+    assert station.warnings == []
+
+
+def test_a_broker_without_mqtt_5_is_used_but_not_for_empty_commands(station, running, monkeypatch):
+    monkeypatch.setattr(mqtt, "PATIENCE_S", 1.0)
+    older = built(mqtt={"url": "embedded:0", "base_topic": "host"})
+    running(publishing(older.outputs))
+    started = station(url=older.mqtt_url)
+    sender = online(running, urlsplit(older.mqtt_url).port)
+    sender.publish("sideman/record/set", "", "-q", "1")
+    sender.publish("sideman/stop/set", "{}")
+    assert started.commands_until(Stop()) == []
+    assert started.warning("send {} or a value")
+    assert len(started.warnings) == 1
+
+
+def test_a_release_at_the_end_of_a_burst_is_not_lost(url, running):
+    outputs = built(mqtt={"url": url})
+    with publishing(outputs.outputs) as station:
+        port = urlsplit(outputs.mqtt_url).port
+        online(running, port).process.kill()
+        lines = ['{"pitch": 60}', *['{"pitch": 61}'] * 2000, '{"pitch": 60, "velocity": 0}']
+        command = ["mosquitto_pub", "-p", str(port), "-h", "127.0.0.1", "-t", "sideman/note/set"]
+        subprocess.run([*command, "-l"], input="\n".join(lines), text=True, check=True, timeout=30)
+        assert station.commands_until(PlayNote(60, 0))[0] == PlayNote(60)
+
+
+def test_two_on_one_base_topic_both_warn_and_the_one_that_stays_is_online(broker, station, running):
+    staying = station(url=broker.url)
+    subscriber = online(running, broker.port)
+    own = subscriber.payloads("sideman/status")[-1]["client"]
+    with publishing(built(mqtt={"url": broker.url}).outputs) as leaving:
+        assert staying.warning("Another Sideman") and leaving.warning("Another Sideman")
+    eventually(lambda: not all(own["online"] for own in subscriber.payloads("sideman/status")))
+    subscriber.wait_for("sideman/status", online=True, client=own)
+    assert len(staying.warnings) == len(leaving.warnings) == 1
 
 
 def test_a_broker_that_is_absent_and_then_restarted_gets_the_latest_state(
