@@ -30,6 +30,7 @@ _SIGNS_OF_DAMAGE = (
 
 Kind = Literal[
     "key",
+    "mode",  # the key paper's network, which tells only major from minor
     "style",
     "classifier",
     "time",

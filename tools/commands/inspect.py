@@ -15,7 +15,7 @@ from sideman.trained.catalogue import AUTO_STYLE, CLASSIFIER_FILE, all_style_nam
 if TYPE_CHECKING:
     from sideman.models.files.model_file import Card
 
-_NETWORK_KINDS = ("key", "time", "chords", "hands")
+_NETWORK_KINDS = ("key", "mode", "time", "chords", "hands")
 
 
 def inspect(

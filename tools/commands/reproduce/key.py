@@ -67,7 +67,7 @@ def reproduce_key(
         **{name: size for name, size in sizes.items() if size is not None},
     )
     if output:
-        check_output(output, "key")
+        check_output(output, "mode")
     if plot:
         check_drawable(plot, [output])
     experiment = Experiment(read_songs(folder), effort, checkpoints)
@@ -84,7 +84,7 @@ def reproduce_key(
         winners = findings["one_tonic"].winners
         best = min(range(seeds), key=lambda run: winners[run].error)
         card = Card(
-            kind="key",
+            kind="mode",
             name=output.stem,
             description="Tells major from minor in a melody moved to C. Not a live key tracker.",
             recipe=msgspec.to_builtins(effort),
