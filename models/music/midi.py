@@ -6,7 +6,7 @@ CONTROL_CHANGE = 0xB0
 PROGRAM_CHANGE = 0xC0
 PITCH_BEND = 0xE0
 
-SYSTEM = 0xF0  # this and above have no channel
+SYSTEM = SYSEX = 0xF0  # this and above have no channel
 SONG_POSITION = 0xF2
 CLOCK = 0xF8
 START = 0xFA
@@ -17,6 +17,7 @@ SYSTEM_RESET = 0xFF
 
 DAMPER = 64
 SOSTENUTO = 66
+PEDALS = (DAMPER, SOSTENUTO)  # those that hold notes
 ALL_SOUND_OFF = 120
 RESET_CONTROLLERS = 121
 LOCAL_CONTROL = 122
@@ -27,3 +28,8 @@ CLOCKS_PER_BEAT = 24
 DRUM_CHANNEL = 9  # General MIDI's channel 10
 
 Message = tuple[int, ...]  # its bytes
+
+
+def is_release(message: Message) -> bool:
+    kind = message[0] & 0xF0
+    return kind == NOTE_OFF or (kind == NOTE_ON and not message[2])

@@ -17,6 +17,7 @@ from sideman.models.music.midi import Message
 from sideman.realtime.engine import commands, events
 from sideman.realtime.engine.controls import Controls
 from sideman.realtime.engine.input.actions import command_for
+from sideman.realtime.engine.input.backing import Backing
 from sideman.realtime.engine.input.bindings import Press
 from sideman.realtime.engine.input.inputs import Inputs, Music, Outcome, Thru
 from sideman.realtime.engine.input.wiring import Action, Wiring
@@ -157,6 +158,10 @@ class Engine:
             elif isinstance(outcome, Press):
                 is_locked = self.responder.context.listener.reading.locked
                 self.obey(self._now_s, command_for(outcome, self.controls, is_locked, self.styles))
+            elif isinstance(outcome, Backing):
+                is_waiting = self.turn == "listening" and self.responder.context.phrase
+                if is_waiting and self.controls.cue == "pause" and not self.controls.mute:
+                    self._sinks.publish(events.Warned(self._now_s, outcome.warning))
             else:
                 self._sinks.publish(outcome)
 

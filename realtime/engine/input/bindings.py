@@ -14,6 +14,8 @@ _RELEASED = 40  # well below the middle, where a continuous pedal wavers
 _BOUNCE_S = 0.05
 _TRIGGER_REPEAT_S = 0.4
 _GESTURE_ENDS_S = 0.6
+LEARNING_S = 10.0  # after which a note is music again, and not a choice of key
+_CLEAR_MOVE = 20  # more than a resting pedal wavers
 # Bank select, data entry, the fine halves of controllers, the velocity prefix and parameter
 # numbers come along with what the player means, and modes are no controls at all.
 _UNLEARNABLE = {0, 6, *range(32, 64), 88, *range(96, 102), *range(120, 128)}
@@ -47,43 +49,56 @@ class _Pedal:
 
 @dataclass(slots=True)
 class _Gesture:
-    """A controller being learned. Where it comes to rest tells its polarity."""
+    """A controller being learned, with the values that it has sent."""
 
     binding: Binding
     ends_s: float
-    is_high: bool
-    has_crossed: bool = False
+    values: list[int]
 
-    def learned(self) -> Binding:
-        is_reversed = self.is_high if self.has_crossed else not self.is_high
-        return replace(self.binding, invert=is_reversed and not _is_knob(self.binding))
+    @property
+    def is_reversed(self) -> bool:
+        """A switch first sends its pressed value; a continuous pedal first moves towards it."""
+        first = self.values[0]
+        moved = next((value for value in self.values if abs(value - first) > _CLEAR_MOVE), None)
+        is_switch = len(set(self.values)) <= 2 and min(self.values) <= 1
+        return first < midi.PEDAL_DOWN if is_switch or moved is None else moved < first
+
+    def pedal(self) -> _Pedal:
+        """As it was left, so that letting go of it is no press."""
+        is_down = (self.values[-1] >= midi.PEDAL_DOWN) != self.is_reversed
+        return _Pedal(is_down, has_risen=len(set(self.values)) > 1)
 
 
 class Bindings:
     def __init__(self, bindings: tuple[Binding, ...]) -> None:
         self.bindings = bindings
         self.learning: Action | None = None
+        self._learning_ends_s = math.inf
         self._gesture: _Gesture | None = None
         self._pedals: dict[Binding, _Pedal] = {}
 
     @property
     def wake_s(self) -> float:
         """When `finish_learning` is due."""
-        return self._gesture.ends_s if self._gesture else math.inf
+        return self._gesture.ends_s if self._gesture else self._learning_ends_s
 
     def rebind(self, bindings: tuple[Binding, ...]) -> None:
         self.bindings = bindings
         self._pedals = {own: pedal for own, pedal in self._pedals.items() if own in self.bindings}
 
-    def learn(self, action: Action | None) -> None:
+    def learn(self, time_s: float, action: Action | None) -> None:
         self.learning, self._gesture = action, None
+        self._learning_ends_s = time_s + LEARNING_S if action else math.inf
 
-    def finish_learning(self) -> Binding:
-        assert self._gesture
-        new = self._gesture.learned()
+    def finish_learning(self, time_s: float) -> Binding | None:
+        """None if nothing was pressed in time."""
+        gesture = self._gesture
+        self.learn(time_s, None)
+        if gesture is None:
+            return None
+        new = replace(gesture.binding, invert=gesture.is_reversed and not _is_knob(gesture.binding))
         self.rebind(rebound(self.bindings, (new,)))
-        self._pedals[new] = _Pedal(has_risen=self._gesture.has_crossed)
-        self.learn(None)
+        self._pedals[new] = gesture.pedal()
         return new
 
     def hear(self, time_s: float, message: Message) -> list[Press] | None:
@@ -108,21 +123,21 @@ class Bindings:
     def _hear_gesture(self, time_s: float, message: Message) -> bool:
         assert self.learning
         kind, channel, number = message[0] & 0xF0, (message[0] & 0x0F) + 1, message[1]
-        is_high = kind != midi.CONTROL_CHANGE or message[2] >= midi.PEDAL_DOWN
+        value = message[2] if kind == midi.CONTROL_CHANGE else 127
         if gesture := self._gesture:
             if kind != midi.CONTROL_CHANGE or not _matches(gesture.binding, message):
                 return False
-            gesture.has_crossed |= is_high != gesture.is_high
-            gesture.ends_s, gesture.is_high = time_s + _GESTURE_ENDS_S, is_high
+            gesture.values.append(value)
+            gesture.ends_s = min(time_s, self._learning_ends_s) + _GESTURE_ENDS_S
         elif kind == midi.CONTROL_CHANGE and number not in _UNLEARNABLE:
             binding = Binding(self.learning, controller=number, channel=channel)
-            self._gesture = _Gesture(binding, time_s + _GESTURE_ENDS_S, is_high)
+            self._gesture = _Gesture(binding, time_s + _GESTURE_ENDS_S, [value])
         elif kind == midi.NOTE_ON:
             binding = Binding(self.learning, note=number, channel=channel)
-            self._gesture = _Gesture(binding, time_s, is_high)
+            self._gesture = _Gesture(binding, time_s, [value])
         elif kind == midi.PROGRAM_CHANGE:
             binding = Binding(self.learning, program=number + 1, channel=channel)
-            self._gesture = _Gesture(binding, time_s, is_high)
+            self._gesture = _Gesture(binding, time_s, [value])
         return self._gesture is not None
 
 

@@ -1,16 +1,26 @@
-"""The one way in: each call gives back, in order, all that a message or a moment amounts to."""
+"""The one way in: each call gives back, in order, all that a message or a moment amounts to.
 
+message -> bindings -> merge -> tidy -> Music, and the events that show it
+              '-> Press   '-> Thru
+"""
+
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from sideman.models.music import midi
+from sideman.models.music.channel_setup import ChannelSetup
 from sideman.models.music.midi import Message
 from sideman.realtime.engine import events
-from sideman.realtime.engine.input.bindings import Bindings, Press
-from sideman.realtime.engine.input.merge import Merger, is_release
+from sideman.realtime.engine.input.backing import Backing, BackingWatch
+from sideman.realtime.engine.input.bindings import LEARNING_S, Bindings, Press
+from sideman.realtime.engine.input.merge import Merger
+from sideman.realtime.engine.input.sources import ClockChoice, Sensing
+from sideman.realtime.engine.input.tidy import Tidier
 from sideman.realtime.engine.input.wiring import Action, Wiring
+from sideman.realtime.engine.time.clock import CLOCK_MESSAGES
 
 
 class Music(NamedTuple):
@@ -25,18 +35,22 @@ class Thru(NamedTuple):
     message: Message
 
 
-Outcome = Music | Thru | Press | events.Event
+Outcome = Music | Thru | Press | Backing | events.Event
 
 
 class Inputs:
     def __init__(self, wiring: Wiring) -> None:
-        self._merger = Merger(wiring)
+        self._wiring = wiring
         self._bindings = Bindings(wiring.bindings)
+        self._merger, self._tidier = Merger(), Tidier()
+        self._sensing, self._clocks = Sensing(), ClockChoice()
+        self._setups: dict[str, ChannelSetup] = defaultdict(self._new_setup)
+        self._backing = BackingWatch()
         self._damped_channels: set[int] = set()
 
     @property
     def wiring(self) -> Wiring:
-        return replace(self._merger.wiring, bindings=self._bindings.bindings)
+        return replace(self._wiring, bindings=self._bindings.bindings)
 
     @property
     def learning(self) -> Action | None:
@@ -44,62 +58,114 @@ class Inputs:
 
     @property
     def wake_s(self) -> float:
-        return min(self._bindings.wake_s, self._merger.wake_s)
+        return min(self._tidier.wake_s, self._bindings.wake_s, self._sensing.wake_s)
 
     def advance(self, time_s: float, until_s: float) -> list[Outcome]:
         """Do what is due at `wake_s`, on the engine's way from `time_s` to `until_s`."""
-        if self._bindings.wake_s <= self._merger.wake_s:
-            return [events.Learned(time_s, self._bindings.finish_learning())]
-        if releases := self.release(time_s, self._merger.silent_source()):
-            warning = "An input fell silent with keys down; check its cable."
+        if self.wake_s == self._tidier.wake_s:
+            return self._heard(time_s, self._tidier.advance(time_s))
+        if self.wake_s == self._bindings.wake_s:
+            if binding := self._bindings.finish_learning(time_s):
+                return [events.Learned(time_s, binding)]
+            warning = f"MIDI learn has ended, as nothing was pressed for {LEARNING_S:g} seconds."
+            return [events.Warned(time_s, warning)]
+        source = self._sensing.lost_source(until_s)
+        if source is not None and (releases := self.release(time_s, source)):
+            warning = f"{source or 'An input'} fell silent with keys down; check its cable."
             return [*releases, events.Warned(time_s, warning)]
         return []
 
     def hear(self, time_s: float, message: Message, source: str) -> list[Outcome]:
         """Any whole MIDI message from a port."""
-        is_admitted = self._merger.admits(time_s, message, source)
-        if message[0] == midi.SYSTEM_RESET:
-            return self.release(time_s, source)
+        self._sensing.hear(time_s, message[0], source)
         if message[0] >= midi.SYSTEM:
-            return [Music(message)] if is_admitted else []
-        if is_release(message):  # always, in case a filter or binding came in while it was down
+            return self._hear_system(time_s, message, source)
+        if midi.is_release(
+            message
+        ):  # always, in case a filter or binding came in while it was down
             return self.perform(time_s, message, source)
         if (presses := self._bindings.hear(time_s, message)) is not None:
             return [*presses]
-        return self.perform(time_s, self._merger.upright(message), source) if is_admitted else []
+        setup, channel = self._setups[source], message[0] & 0x0F
+        setup.hear(message)
+        if self._wiring.channels and channel + 1 not in self._wiring.channels:
+            return []
+        outcomes = self.perform(time_s, self._upright(message), source)
+        is_pitched = message[0] & 0xF0 == midi.NOTE_ON and setup.transposition(channel) is not None
+        if is_pitched and (backing := self._backing.hear_onset(time_s, channel + 1)):
+            outcomes.append(backing)
+        return outcomes
 
     def perform(self, time_s: float, message: Message, source: str) -> list[Outcome]:
         """A channel message that comes by no cable, so that no filter or binding applies."""
-        return self._play(time_s, self._merger.clean(message, source))
+        return self._play(time_s, self._merger.merge(time_s, message, source), source)
 
     def release(self, time_s: float, source: str | None = None) -> list[Outcome]:
         """Lift the keys and pedals of one input, or of all."""
-        return self._play(time_s, self._merger.release(source))
+        if source is not None:
+            self._sensing.forget(source)
+        return self._play(time_s, self._merger.release(source), source or "")
 
     def rewire(self, time_s: float, wiring: Wiring) -> list[Outcome]:
         lifts = self._lift_pedals(time_s)
-        self._merger.wiring = wiring
+        if wiring.mpe != self._wiring.mpe:
+            for setup in self._setups.values():
+                setup.open_zone(size=15 * wiring.mpe)
+        self._wiring = wiring
         self._bindings.rebind(wiring.bindings)
         return lifts
 
     def learn(self, time_s: float, action: Action | None) -> list[Outcome]:
-        self._bindings.learn(action)
+        self._bindings.learn(time_s, action)
         return self._lift_pedals(time_s)
 
     def unlearn(self, action: Action) -> None:
         self._bindings.rebind(tuple(own for own in self._bindings.bindings if own.action != action))
 
+    def _new_setup(self) -> ChannelSetup:
+        setup = ChannelSetup()
+        setup.open_zone(size=15 * self._wiring.mpe)
+        return setup
+
+    def _hear_system(self, time_s: float, message: Message, source: str) -> list[Outcome]:
+        status, outcomes = message[0], list[Outcome]()
+        if status == midi.SYSEX:
+            self._setups[source].hear(message)
+        elif status == midi.SYSTEM_RESET:
+            outcomes = self.release(time_s, source)
+            self._setups.pop(source, None)
+        elif status in CLOCK_MESSAGES and self._clocks.follows(time_s, status, source):
+            outcomes.append(Music(message))
+        if status == midi.CLOCK and (news := self._clocks.news(source)):
+            outcomes.append(events.Notice(time_s, news))
+        return outcomes
+
+    def _upright(self, message: Message) -> Message:
+        """Turn over the reading of a pedal that is wired backwards."""
+        inverted = {
+            midi.DAMPER: self._wiring.invert_damper,
+            midi.SOSTENUTO: self._wiring.invert_sostenuto,
+        }
+        if message[0] & 0xF0 == midi.CONTROL_CHANGE and inverted.get(message[1]):
+            return (*message[:2], 127 - message[2])
+        return message
+
     def _lift_pedals(self, time_s: float) -> list[Outcome]:
         """A pedal that is about to be bound or filtered would never be heard to rise."""
-        return self._play(time_s, self._merger.lift_pedals())
+        return self._play(time_s, self._merger.lift_pedals(), "")
 
-    def _play(self, time_s: float, messages: Iterable[Message]) -> list[Outcome]:
+    def _play(self, time_s: float, messages: Iterable[Message], source: str) -> list[Outcome]:
         outcomes: list[Outcome] = []
         for message in messages:
-            music = self._merger.as_music(message)
             # Listening comes first, so that the answer has yielded before this note sounds.
-            outcomes += [Music(music), Thru(message), *self._told(time_s, music)]
+            outcomes += self._heard(
+                time_s, self._tidier.tidy(time_s, message, self._setups[source])
+            )
+            outcomes.append(Thru(message))
         return outcomes
+
+    def _heard(self, time_s: float, music: list[Message]) -> list[Outcome]:
+        return [own for message in music for own in (Music(message), *self._told(time_s, message))]
 
     def _told(self, time_s: float, message: Message) -> list[events.Event]:
         kind, channel = message[0] & 0xF0, message[0] & 0x0F

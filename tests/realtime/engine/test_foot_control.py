@@ -22,6 +22,11 @@ def pedalled(values, gap_s, controller=67):
     return [(gap_s * number, (0xB0, controller, value)) for number, value in enumerate(values)]
 
 
+def held_for_a_second(pressing, releasing):
+    later = [(1.2 + time_s, message) for time_s, message in pedalled(releasing, 0.03, 80)]
+    return pedalled(pressing, 0.03, 80) + later
+
+
 @pytest.mark.parametrize(
     ("values", "gap_s", "cues"),
     [
@@ -34,7 +39,8 @@ def pedalled(values, gap_s, controller=67):
     ],
 )
 def test_each_press_of_a_pedal_is_one_cue(values, gap_s, cues):
-    assert len(Rehearsal(cue="manual").play().stream(pedalled(values, gap_s)).told(Cued)) == cues
+    rehearsal = bound("cue", controller=67).play()
+    assert len(rehearsal.stream(pedalled(values, gap_s)).told(Cued)) == cues
 
 
 def test_a_reversed_cue_pedal_cues_when_pressed():
@@ -92,6 +98,9 @@ def test_a_layered_keyboard_toggles_once():
         (pedalled([0, 30, 90, 127, 50, 0], 0.05, 80), {"controller": 80}),
         (pedalled([127, 0], 2.0, 80), {"controller": 80}),
         (pedalled([0, 127], 2.0, 80), {"controller": 80, "invert": True}),
+        (held_for_a_second([5, 40, 90, 127], [120, 90, 40, 0]), {"controller": 80}),
+        (held_for_a_second([64, 127], [64, 0]), {"controller": 80}),
+        (held_for_a_second([120, 70, 0], [10, 70, 127]), {"controller": 80, "invert": True}),
         ([(0, "B0 58 11"), (0, "90 15 40"), (0.1, "80 15 00")], {"note": 21}),
         ([(0, "B0 00 00"), (0, "B0 20 01"), (0, "C0 04")], {"program": 5}),
     ],
@@ -108,8 +117,17 @@ def test_learning_takes_the_gesture_and_ignores_the_noise(gesture, expected):
     assert len(rehearsal.told(NotePlayed)) == notes
 
 
+def test_learning_ends_by_itself_and_says_so():
+    rehearsal = Rehearsal().obey(commands.Learn("cue")).wait(9)
+    assert rehearsal.engine.learning == "cue"
+    assert rehearsal.wait(2).engine.learning is None
+    assert "MIDI learn has ended" in rehearsal.warnings[0]
+    assert rehearsal.send("90 3C 40").wait(1).told(NotePlayed) and not rehearsal.told(Learned)
+
+
 def test_learning_takes_a_pedal_from_its_old_action_and_unlearning_frees_it():
-    rehearsal = Rehearsal().obey(commands.Learn("mute")).stream(pedalled([127, 0], 0.1)).wait(1)
+    rehearsal = bound("cue", controller=67).obey(commands.Learn("mute"))
+    rehearsal.stream(pedalled([127, 0], 0.1)).wait(1)
     assert [binding.action for binding in rehearsal.engine.wiring.bindings] == ["mute"]
     assert not rehearsal.obey(commands.Unlearn("mute")).engine.wiring.bindings
 

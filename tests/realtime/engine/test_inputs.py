@@ -145,7 +145,8 @@ def test_reset_all_controllers_lifts_the_damper_and_not_the_keys():
 
 
 def test_a_channel_filter_drops_music_but_not_the_pedal_board():
-    rehearsal = Rehearsal({"channels": [2]}, cue="manual").play(PHRASE, part=0)
+    wiring = {"channels": [2], "bindings": [{"action": "cue", "controller": 67}]}
+    rehearsal = Rehearsal(wiring, cue="manual").play(PHRASE, part=0)
     assert not rehearsal.events
     assert rehearsal.play(PHRASE, part=1).send("B5 43 7F").answers
 
