@@ -12,7 +12,7 @@ from msgspec import inspect
 
 from sideman.models.errors import SidemanError
 from sideman.realtime.config.plain_words import in_plain_words, required, wrong_words
-from sideman.realtime.engine.commands import Command, LockKey, SetControls, UnlockKey
+from sideman.realtime.engine.commands import Command, LockKey, NewSong, SetControls, UnlockKey
 from sideman.realtime.engine.controls import Controls
 
 MAX_MESSAGE_BYTES = 4096
@@ -47,7 +47,7 @@ def read_named(name: str, values: Sequence[object]) -> Command | None:
     kind = _find(name, [*_COMMANDS, *_CONTROLS])
     fields = kind.__struct_fields__
     if len(values) == 1 and (is_on := _as_switch(values[0])) is not None:
-        if not fields:
+        if not fields or kind is NewSong:
             return kind() if is_on else None  # type: ignore[call-arg]
         if kind is LockKey:
             return LockKey() if is_on else UnlockKey()
