@@ -10,9 +10,9 @@ from sideman.realtime.engine.controls import Controls
 from sideman.realtime.engine.engine import TICKS_PER_S, Engine
 from sideman.realtime.engine.events import Answered, KeyHeard, Warned
 from sideman.realtime.engine.input.wiring import Wiring
+from sideman.realtime.engine.opening import Opening
 from sideman.realtime.engine.output.schedule import Schedule
 from sideman.realtime.engine.output.sinks import Sinks
-from sideman.realtime.engine.responder import Opening
 from sideman.realtime.server.file_player import timed_messages
 from sideman.realtime.server.model_store import ModelStore
 from tests.music import play
@@ -36,11 +36,12 @@ class Rehearsal:
     def __init__(self, wiring=None, seed=1, **controls):
         self.now_s = START_S
         self.events, self.sent, self.entries, self.requests = [], [], [], []
-        self.orders, self._schedule = [], Schedule()
+        self.orders, self.openings, self._schedule = [], [], Schedule()
         sinks = Sinks(
             self._send,
             self.events.append,
             lambda *entry: self.entries.append(entry),
+            self.openings.append,
             self.requests.append,
         )
         self.opening = Opening(seed, Controls().changed(controls), START_S)

@@ -12,7 +12,7 @@ from tests.cli import sideman
 from tests.music import cadence, labelled_folder, saved, together, tune
 
 CHECKOUT = Path(__file__).parents[1]
-PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
+PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/**/*.md"))]
 
 
 def commands(page):

@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from sideman.models.errors import SidemanError
-from sideman.models.music.keys import Key
+from sideman.models.music.scales import Scale
 from sideman.realtime.engine.controls import Controls, ControlValue, DataByte, check_name
 from sideman.realtime.engine.input.wiring import Action
 
@@ -16,7 +16,7 @@ _KeyName = Annotated[str, Meta(max_length=32)]
 def _check_key(name: str | None) -> None:
     try:
         if name is not None:
-            Key.parse(name)
+            Scale.parse(name)
     except SidemanError as error:
         raise ValueError(str(error).rstrip(".")) from error
 
@@ -61,15 +61,29 @@ class Forget(_Command, frozen=True, tag="forget"):
 
 
 class NewSong(_Command, frozen=True, tag="new_song"):
-    """Forget the key, the pulse and every phrase."""
+    """Forget the key, the beat, the chords and every phrase."""
+
+    keep: bool = False  # a key lock, and the phrases that have been learned
 
 
 class Tap(_Command, frozen=True, tag="tap"):
     """Mark a beat. Two or more set a fixed tempo."""
 
 
+class Downbeat(_Command, frozen=True, tag="downbeat"):
+    """Say that the nearest beat is the first of a bar."""
+
+
+class FollowLink(_Command, frozen=True, tag="link"):
+    """Where an Ableton Link session is. Only the server sends it, whenever that changes."""
+
+    bar_line_s: float
+    tempo_bpm: Annotated[float, Meta(ge=1, le=1000)]
+    beats_per_bar: Annotated[int, Meta(ge=1, le=16)]
+
+
 class LockKey(_Command, frozen=True, tag="lock_key"):
-    """Hold the given key, or else the present one."""
+    """Hold the given key or scale, or else the present one."""
 
     key: _KeyName | None = None
 
@@ -163,6 +177,7 @@ MusicalCommand = (
     | Forget
     | NewSong
     | Tap
+    | Downbeat
     | LockKey
     | UnlockKey
     | SetKey

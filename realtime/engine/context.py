@@ -1,42 +1,43 @@
-"""The present moment, as every part of the responder sees it: time, controls, key and beat."""
+"""All that a part may know of the present. Listening writes it, and parts only read it."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from typing import Protocol
 
-from sideman.models.listening.listener import Listener
+from sideman.models.listening.key.reading import KeyReading
+from sideman.models.music.scales import Scale
+from sideman.models.music.timeline import Timeline
 from sideman.realtime.engine.controls import Controls
-from sideman.realtime.engine.parts.turns import NOTICE_S
-from sideman.realtime.engine.phrase import Phrase
-from sideman.realtime.engine.time.grid import Grid
-from sideman.realtime.engine.time.sources import TimeSources
+from sideman.realtime.engine.played import PlayedNote
 
-_SLOWEST_LIKELY_PERIOD_S = 60 / 72
+NOTICE_S = 0.03  # between planning a note and its time, which leaves room for a late wake-up
 
 
-@dataclass(slots=True)
-class Context:
-    now_s: float
-    controls: Controls
-    listener: Listener
-    sources: TimeSources
-    phrase: Phrase = field(default_factory=Phrase)
+class Context(Protocol):
+    @property
+    def now_s(self) -> float: ...
+
+    @property
+    def controls(self) -> Controls: ...
+
+    @property
+    def timeline(self) -> Timeline:
+        """The beat and the bar, whichever source they come from."""
+
+    @property
+    def key(self) -> KeyReading: ...
+
+    @property
+    def scale(self) -> Scale | None:
+        """None until there is a key."""
+
+    @property
+    def notes(self) -> Sequence[PlayedNote]:
+        """The player's latest, oldest first."""
+
+    @property
+    def held(self) -> Sequence[PlayedNote]:
+        """Those whose keys are down, oldest first."""
 
     @property
     def notice_s(self) -> float:
         """How long before a note is heard it must be planned."""
-        return NOTICE_S + self.controls.offset_ms / 1000
-
-    def grid(self) -> Grid:
-        """The beats as the player would count them.
-
-        The pulse tracker leans towards slow readings, and hears crotchets at 130 as quavers at 65.
-        """
-        beat_s, period_s, _ = self.listener.pulse
-        strides = period_s / self.phrase.stride_s if self.phrase.stride_s else 1
-        if period_s > _SLOWEST_LIKELY_PERIOD_S and round(strides) % 2 == 0 and strides > 1:
-            period_s /= 2
-        return self.sources.grid(self.now_s, self.controls, Grid(beat_s, period_s))
-
-    def sure_grid(self) -> Grid:
-        """Those of the beats that are beats whether the player counts quickly or slowly."""
-        beat_s, period_s, _ = self.listener.pulse
-        return self.sources.grid(self.now_s, self.controls, Grid(beat_s, period_s))

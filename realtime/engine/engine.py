@@ -21,24 +21,38 @@ from sideman.realtime.engine.input.backing import Backing
 from sideman.realtime.engine.input.bindings import Press
 from sideman.realtime.engine.input.inputs import Inputs, Music, Outcome, Thru
 from sideman.realtime.engine.input.wiring import Action, Wiring
+from sideman.realtime.engine.opening import Models, Opening
 from sideman.realtime.engine.output.schedule import Hush, Order, Reset, Send
 from sideman.realtime.engine.output.sinks import Entry, Sinks
-from sideman.realtime.engine.responder import Models, Opening, Responder
+from sideman.realtime.engine.responder import Responder
 from sideman.realtime.engine.time.clock import ClockSender
 
 TICKS_PER_S = 1920  # inputs are timed to a MIDI file's ticks, so that a take holds them exactly
 REMOTE = "remote"  # the source of notes that come as commands
 
 
+def on_tick(time_s: float) -> float:
+    return math.floor(time_s * TICKS_PER_S + 1e-4) / TICKS_PER_S
+
+
 class Engine:
     def __init__(self, opening: Opening, wiring: Wiring, models: Models, sinks: Sinks) -> None:
-        self._models, self._sinks = models, sinks
+        self._sinks = sinks
         self._inputs = Inputs(wiring)
         self._clock = ClockSender()
-        self._now_s = opening.time_s
         self.responder = Responder(opening, models, sinks)
         self.styles: Sequence[str] = (opening.controls.style,)  # that a pedal steps through
         self._apply_controls(replace(opening.controls, program=0))
+
+    @property
+    def now_s(self) -> float:
+        return self.responder.context.now_s
+
+    @property
+    def key_lock(self) -> str:
+        """The key or scale that is held; empty if none is."""
+        context = self.responder.context
+        return str(context.scale) if context.key.locked else ""
 
     @property
     def controls(self) -> Controls:
@@ -54,7 +68,7 @@ class Engine:
 
     @property
     def turn(self) -> events.Turn:
-        return "answering" if self.responder.answer_part.voice.is_answering else "listening"
+        return "answering" if self.responder.answer.is_answering else "listening"
 
     @property
     def wake_s(self) -> float:
@@ -64,33 +78,37 @@ class Engine:
     def advance(self, time_s: float) -> None:
         while (wake_s := self._own_wake_s()) <= time_s:
             self.responder.advance(wake_s)
-            self._now_s = max(self._now_s, wake_s)
             if wake_s == self._clock.wake_s:
-                self._send(self._clock.plan_beat(self.responder.context.grid()))
+                self._send(self._clock.plan_beat(self.responder.context.timeline))
             else:
-                self._settle_time(wake_s)
-                self._follow(self._inputs.advance(self._now_s, time_s))
+                self._move_to(wake_s)
+                self._follow(self._inputs.advance(self.now_s, time_s))
         self.responder.advance(time_s)
+
+    def arrive(self, time_s: float) -> None:
+        """Make it the present. Every method that takes a time does this first."""
+        self.advance(on_tick(time_s))
+        self._move_to(time_s)
 
     def hear(self, time_s: float, message: Message, source: str = "") -> None:
         """Any whole MIDI message."""
-        self._arrive(time_s)
-        self._follow(self._inputs.hear(self._now_s, message, source))
+        self.arrive(time_s)
+        self._follow(self._inputs.hear(self.now_s, message, source))
 
     def perform(self, time_s: float, message: Message, source: str) -> None:
         """A channel message that comes by no cable, so that no filter or binding applies."""
-        self._arrive(time_s)
-        self._follow(self._inputs.perform(self._now_s, message, source))
+        self.arrive(time_s)
+        self._follow(self._inputs.perform(self.now_s, message, source))
 
-    def obey(self, time_s: float, command: commands.Command) -> None:
-        self._arrive(time_s)
+    def obey(self, time_s: float, command: commands.Command | commands.FollowLink) -> None:
+        self.arrive(time_s)
         match command:
             case commands.PlayNote(pitch, velocity):
                 self.perform(time_s, (midi.NOTE_ON, pitch, velocity), REMOTE)
             case commands.Sustain(down):
                 self.perform(time_s, (midi.CONTROL_CHANGE, midi.DAMPER, 127 * down), REMOTE)
             case commands.Learn(action):
-                self._follow(self._inputs.learn(self._now_s, action))
+                self._follow(self._inputs.learn(self.now_s, action))
             case commands.Unlearn(action):
                 self._inputs.unlearn(action)
             case commands.Panic():
@@ -103,50 +121,38 @@ class Engine:
                 self._apply_controls(before)
 
     def unplug(self, time_s: float, source: str) -> None:
-        self._arrive(time_s)
-        self._follow(self._inputs.release(self._now_s, source))
+        self.arrive(time_s)
+        self._follow(self._inputs.release(self.now_s, source))
 
     def rewire(self, time_s: float, wiring: Wiring) -> None:
-        self._arrive(time_s)
-        self._follow(self._inputs.rewire(self._now_s, wiring))
-
-    def begin_take(self, time_s: float) -> Opening:
-        """Start afresh from an opening that is small enough to be kept in a file."""
-        self._arrive(time_s)
-        opening = self.responder.hand_over(self._now_s)
-        self.responder = Responder(opening, self._models, self._sinks)
-        return opening
+        self.arrive(time_s)
+        self._follow(self._inputs.rewire(self.now_s, wiring))
 
     def greet_output(self, time_s: float) -> None:
         """Tell a synth that has just been connected what it missed."""
-        self._arrive(time_s)
+        self.arrive(time_s)
         self._send_program()
         if self._clock.is_running:
             self._send(self._clock.stop())
-            self._send(self._clock.start(self._now_s, self.responder.context.grid()))
+            self._send(self._clock.start(self.now_s, self.responder.context.timeline))
 
     def _send_program(self) -> None:
         if program := self.controls.program:
             change = (midi.PROGRAM_CHANGE | self.controls.channel - 1, program - 1)
-            self._send(Send("thru", [(self._now_s, change)]))
+            self._send(Send("thru", [(self.now_s, change)]))
 
     def _own_wake_s(self) -> float:
         return min(self._clock.wake_s, self._inputs.wake_s)
 
-    def _arrive(self, time_s: float) -> None:
-        self.advance(math.floor(time_s * TICKS_PER_S + 1e-4) / TICKS_PER_S)
-        self._settle_time(time_s)
-
-    def _settle_time(self, time_s: float) -> None:
-        """Move to a whole tick, which for a late input is the first that is not yet past."""
-        past_s = max(self._now_s, self.responder.context.now_s)
-        tick = max(math.floor(time_s * TICKS_PER_S + 1e-4), math.floor(past_s * TICKS_PER_S))
-        self._now_s = (tick + (tick / TICKS_PER_S < past_s)) / TICKS_PER_S
-        self.responder.advance(self._now_s)
+    def _move_to(self, time_s: float) -> None:
+        """To a whole tick, which for a late input is the first that is not yet past."""
+        tick = math.floor(self.now_s * TICKS_PER_S)
+        soonest_s = (tick + (tick / TICKS_PER_S < self.now_s)) / TICKS_PER_S
+        self.responder.move_to(max(on_tick(time_s), soonest_s))
 
     def _enter(self, entry: Entry) -> None:
-        self.responder.take(self._now_s, entry)
-        self._sinks.note_down(self._now_s, entry)
+        self.responder.take(self.now_s, entry)
+        self._sinks.note_down(self.now_s, entry)
 
     def _follow(self, outcomes: Iterable[Outcome]) -> None:
         for outcome in outcomes:
@@ -154,23 +160,22 @@ class Engine:
                 self._enter(outcome.message)
             elif isinstance(outcome, Thru):
                 if self.controls.thru:
-                    self._send(Send("thru", [(self._now_s, outcome.message)]))
+                    self._send(Send("thru", [(self.now_s, outcome.message)]))
             elif isinstance(outcome, Press):
-                is_locked = self.responder.context.listener.reading.locked
-                self.obey(self._now_s, command_for(outcome, self.controls, is_locked, self.styles))
+                is_locked = bool(self.key_lock)
+                self.obey(self.now_s, command_for(outcome, self.controls, is_locked, self.styles))
             elif isinstance(outcome, Backing):
-                is_waiting = self.turn == "listening" and self.responder.context.phrase
-                if is_waiting and self.controls.cue == "pause" and not self.controls.mute:
-                    self._sinks.publish(events.Warned(self._now_s, outcome.warning))
+                if self.responder.answer.awaits_pause:
+                    self._sinks.publish(events.Warned(self.now_s, outcome.warning))
             else:
                 self._sinks.publish(outcome)
 
     def _panic(self) -> None:
         self._enter(commands.Panic())
         self._send(Hush("thru"))
-        self._follow(self._inputs.release(self._now_s))
+        self._follow(self._inputs.release(self.now_s))
         self._send(Reset(self.controls.channel - 1))
-        self._sinks.publish(events.Panicked(self._now_s))
+        self._sinks.publish(events.Panicked(self.now_s))
 
     def _apply_controls(self, before: Controls) -> None:
         controls = self.controls
@@ -180,9 +185,9 @@ class Engine:
             self._send_program()
         should_clock = controls.send_clock and controls.pulse != "clock"  # or it could chase itself
         if should_clock and not self._clock.is_running:
-            self._send(self._clock.start(self._now_s, self.responder.context.grid()))
+            self._send(self._clock.start(self.now_s, self.responder.context.timeline))
         elif self._clock.is_running and not should_clock:
             self._send(self._clock.stop())
 
     def _send(self, order: Order) -> None:
-        self._sinks.send(self._now_s, order)
+        self._sinks.send(self.now_s, order)

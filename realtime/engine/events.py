@@ -8,11 +8,12 @@ from typing import Literal
 from msgspec import Struct, field
 
 from sideman.models.music.keys import Mode
+from sideman.models.music.scales import ScaleName
 from sideman.realtime.engine.controls import Controls
 from sideman.realtime.engine.input.wiring import Action, Binding
 
 Turn = Literal["listening", "answering"]
-CueCause = Literal["pause", "bars", "command", "repeat", "vary", "loop"]
+CueCause = Literal["pause", "bars", "command", "repeat", "vary", "loop", "solo"]
 
 
 class _Event(Struct, frozen=True, tag_field="type"):
@@ -51,6 +52,39 @@ class KeyHeard(_Event, frozen=True, tag="key"):
     locked: bool = False
     changed: bool = False  # from the last key told
     tempo_bpm: float = 0.0
+    scale: ScaleName | None = None  # on the key's tonic
+    scale_notes: tuple[int, ...] = ()  # pitch classes, from the tonic up
+
+
+class BeatHeard(_Event, frozen=True, tag="beat"):
+    """Sent on each beat, for as long as anything is being played or counted."""
+
+    place: int  # in the bar, from 1
+    metre: str  # "6/8"
+    tempo_bpm: float
+    swing: float = 0.5  # how far through the beat its second quaver comes
+    confidence: float = 1.0  # the probability that this is a beat
+    bar_confidence: float = 1.0  # and that `place` is right
+    beats_left: int | None = None  # of the present turn in a trade, this one included
+
+
+class NamedChord(Struct, frozen=True):
+    chord: str  # in Harte's syntax: "F#:min7/b3"
+    name: str  # "F#m7/A"
+    numeral: str | None  # "ii7"; null with no key
+
+
+class ChordHeard(_Event, frozen=True, tag="chord"):
+    """Sent when the chord, or the one that is expected next, changes. Null is no chord."""
+
+    chord: str | None = None
+    name: str | None = None
+    numeral: str | None = None
+    root_number: int | None = None  # C is 0
+    bass_number: int | None = None
+    notes: tuple[int, ...] = ()  # pitch classes, from the root up
+    confidence: float = 0.0
+    next: NamedChord | None = None
 
 
 class Ports(Struct, frozen=True):
@@ -120,6 +154,14 @@ class AnswerEnded(_Event, frozen=True, tag="answer_end"):
     interrupted: bool
 
 
+class PartPlanned(_Event, frozen=True, tag="part"):
+    """The next notes of a part other than the answer, which replace those not yet begun."""
+
+    part: Literal["bass", "chords", "click"]
+    notes: tuple[AnswerNote, ...]
+    stopped: bool = False  # its sounding notes ended at this time
+
+
 class Panicked(_Event, frozen=True, tag="panic"):
     pass
 
@@ -145,6 +187,9 @@ class Warned(_Event, frozen=True, tag="warning"):
 Event = (
     Ready
     | KeyHeard
+    | BeatHeard
+    | ChordHeard
+    | PartPlanned
     | Status
     | NotePlayed
     | Sustained
@@ -158,4 +203,9 @@ Event = (
     | Warned
 )
 
-STATE_EVENTS = (Ready, Status, KeyHeard)  # the latest of each brings a newcomer up to date
+STATE_EVENTS = (
+    Ready,
+    Status,
+    KeyHeard,
+    ChordHeard,
+)  # the latest of each brings a newcomer up to date

@@ -1,205 +1,168 @@
-"""Hears music and commands, names the key, and answers.
+"""Hands music and commands to listening, and then to the parts.
 
 All that it does follows from its `Opening` and the entries that it is given, however often it is
 advanced between them. That is what lets a take be replayed.
 """
 
 import copy
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+import math
 
-from msgspec import Struct, field
+from msgspec.structs import replace
 
-from sideman.models.listening.key.reading import KeyReading
-from sideman.models.listening.listener import Listener
-from sideman.models.melody.classifier import Repertoire
 from sideman.models.melody.improviser import Improviser
-from sideman.models.melody.style import Style
 from sideman.models.music import midi
-from sideman.models.music.keys import Key
-from sideman.models.rnn.network import Network
+from sideman.models.music.midi import Message
 from sideman.realtime.engine import commands
 from sideman.realtime.engine.context import Context
 from sideman.realtime.engine.controls import Controls
-from sideman.realtime.engine.events import Alternative, KeyHeard
+from sideman.realtime.engine.listening import KeyCommand, Listening
+from sideman.realtime.engine.opening import Models, Opening
 from sideman.realtime.engine.output.sinks import Entry, Sinks
 from sideman.realtime.engine.parts.answer import AnswerPart
+from sideman.realtime.engine.parts.part import Part
 from sideman.realtime.engine.time.clock import CLOCK_MESSAGES
-from sideman.realtime.engine.time.sources import TimeSources
 
+__all__ = ["Models", "Responder"]
 
-@dataclass(frozen=True)
-class Models:
-    network: Network
-    style: Callable[[str], Style | Repertoire]  # by its name in the controls
-
-
-class Opening(Struct, frozen=True):
-    """What a responder knows before the first note."""
-
-    seed: int
-    controls: Controls = Controls()
-    time_s: float = 0.0
-    key: str | None = None
-    locked: bool = False
-    answers: int = 0  # so far
-    sources: TimeSources = field(default_factory=TimeSources, name="timekeeper")
+# After such a silence it starts again from an opening, so that a take need hold no more than
+# its own song. A clock can run for weeks with nobody playing.
+_SONG_GAP_S, _IDLE_CLOCK_S = 30.0, 600.0
 
 
 class Responder:
     def __init__(self, opening: Opening, models: Models, sinks: Sinks) -> None:
         self._seed, self._models, self._sinks = opening.seed, models, sinks
-        self._listener = Listener(models.network)
-        sources = copy.deepcopy(opening.sources)
-        self.context = Context(opening.time_s, opening.controls, self._listener, sources)
-        self.improviser = Improviser(models.style(opening.controls.style), opening.seed)
-        self.answer_part = AnswerPart(self.context, self.improviser, sinks, opening.answers)
-        self._told_key = Key.parse(opening.key) if opening.key else None
-        if self._told_key:
-            self._listener.set_key(self._told_key)
-        if opening.locked:
-            self._listener.lock()
-        self.wake_s = self._next_wake_s()
+        self._open(opening)
 
-    def hand_over(self, time_s: float) -> Opening:
-        """Fall silent, and give the opening from which another can carry on."""
-        self.advance(time_s)
-        self.context.now_s = time_s
-        self.answer_part.stop()
-        context, reading = self.context, self._listener.reading
-        key, answers = str(reading.key) if reading.key else None, self.answer_part.voice.number
-        return Opening(
-            self._seed, context.controls, time_s, key, reading.locked, answers, context.sources
-        )
+    @property
+    def context(self) -> Context:
+        return self._listening
 
     def advance(self, time_s: float) -> None:
         """Do all that falls due by then, each at its own time."""
         while self.wake_s <= time_s:
-            self.context.now_s = now_s = max(self.context.now_s, self.wake_s)
-            if self._listener.wake_s <= now_s:
-                self._tell_keys(self._listener.advance(now_s))
-            elif self.answer_part.wake_s <= now_s:
-                self.answer_part.wake()
-            self.wake_s = self._next_wake_s()
+            listening = self._listening
+            listening.now_s = now_s = max(listening.now_s, self.wake_s)
+            if listening.wake_s <= now_s:
+                listening.wake()
+            else:
+                next(part for part in self._parts if part.wake_s <= now_s).wake()
+            self._settle()
+
+    def move_to(self, time_s: float) -> None:
+        self.advance(time_s)
+        self._listening.now_s = time_s
 
     def take(self, time_s: float, entry: Entry) -> None:
-        self.advance(time_s)
-        self.context.now_s = time_s
+        self.move_to(time_s)
         if not isinstance(entry, tuple):
+            self._listening.read_timeline()  # a clock may have been lost since the last note
             self._obey(entry)
         elif entry[0] in CLOCK_MESSAGES:
-            self._hear_clock(*(*entry, 0, 0)[:3])
+            self._hear_clock(entry)
         elif entry[0] & 0xF0 in (midi.NOTE_ON, midi.NOTE_OFF, midi.CONTROL_CHANGE):
-            self._hear(*entry)
-        else:
+            self._hear(entry)
+        self._settle()
+
+    def _open(self, opening: Opening) -> None:
+        self._listening = context = Listening(opening, self._models, self._sinks.publish)
+        self.improviser = Improviser(self._models.style(opening.controls.style), opening.seed)
+        self.answer = AnswerPart(context, self._sinks, self.improviser, opening)
+        self._parts: tuple[Part, ...] = (self.answer,)
+        self._played_s, self._answer_end_s = opening.time_s, -math.inf
+        self._sinks.begin_song(opening)
+        self._settle()
+
+    def _reopen(self, keeps_lock_and_phrases: bool) -> None:
+        old, opening = self._listening, Opening(self._seed)
+        self._stand_down()
+        if keeps_lock_and_phrases:
+            key = str(old.scale) if old.key.locked else old.set_key
+            opening = replace(
+                opening, key=key, locked=old.key.locked, phrases=tuple(self.answer.learned)
+            )
+        self._open(
+            replace(
+                opening,
+                controls=old.controls,
+                time_s=old.now_s,
+                answers=self.answer.number,
+                sources=copy.deepcopy(old.sources),
+                pedals=tuple(old.pedals.values()),
+            )
+        )
+        self._listening.told_key = old.told_key
+        if self.context.key.key != old.told_key or not keeps_lock_and_phrases:
+            self._listening.tell_key()
+
+    def _reopen_after(self, silence_s: float) -> None:
+        if self.context.now_s - max(self._played_s, self._answer_end_s) > silence_s:
+            self._reopen(keeps_lock_and_phrases=True)
+
+    def _settle(self) -> None:
+        if self.answer.end_s != self._answer_end_s:
+            self._answer_end_s = self.answer.end_s
+            self._listening.keep_song(self._answer_end_s)
+        self.wake_s = min(self._listening.wake_s, *(part.wake_s for part in self._parts))
+
+    def _hear(self, message: Message) -> None:
+        if message[0] & 0x0F == midi.DRUM_CHANNEL:
             return
-        self.wake_s = self._next_wake_s()
+        if message[0] & 0xF0 == midi.NOTE_ON:
+            self._reopen_after(_SONG_GAP_S)
+            self._played_s = self.context.now_s
+        if note := self._listening.hear(*message):
+            for part in self._parts:
+                part.hear_note(note)
 
-    def _next_wake_s(self) -> float:
-        return min(self._listener.wake_s, self.answer_part.wake_s)
-
-    def _hear(self, status: int, data1: int, data2: int) -> None:
-        kind, channel = status & 0xF0, status & 0x0F
-        if channel == midi.DRUM_CHANNEL:
-            return
-        if kind == midi.NOTE_ON and data2:
-            self.answer_part.press(channel, data1, data2)
-        elif kind != midi.CONTROL_CHANGE:
-            self.context.phrase.release(self.context.now_s, channel, data1)
-        self._tell_keys(self._listener.hear(self.context.now_s, status, data1, data2))
-
-    def _hear_clock(self, status: int, data1: int, data2: int) -> None:
-        clock = self.context.sources.clock
-        clock.hear(self.context.now_s, status, data1, data2)
+    def _hear_clock(self, message: Message) -> None:
+        self._reopen_after(_IDLE_CLOCK_S)
+        self._listening.hear_clock(*message)
+        status, clock = message[0], self._listening.sources.clock
         if self.context.controls.pulse != "clock":
             return
         if status in (midi.START, midi.STOP):
-            self.answer_part.stand_down()
+            self._stand_down()
         elif status == midi.CLOCK and clock.is_running and clock.position % 12 == 6:
-            self.answer_part.follow_pulse()  # each eighth, between the likeliest places for a note
+            self._follow_timeline()  # each eighth, between the likeliest places for a note
 
-    def _obey(self, command: commands.MusicalCommand) -> None:
-        answer_part, listener = self.answer_part, self._listener
+    def _obey(self, command: commands.MusicalCommand | commands.FollowLink) -> None:
         match command:
             case commands.Cue():
-                answer_part.cue()
+                self.answer.cue()
             case commands.Repeat():
-                answer_part.repeat()
+                self.answer.repeat()
             case commands.Vary():
-                answer_part.vary()
-            case commands.Stop() | commands.Panic():
-                answer_part.stand_down()
+                self.answer.vary()
             case commands.Forget():
-                answer_part.forget_phrase()
+                self.answer.forget_phrase()
+            case commands.Stop() | commands.Panic():
+                self._stand_down()
             case commands.Tap():
-                self._tap()
+                self._listening.tap()
+                self._follow_timeline()
             case commands.SetControls(changes):
                 self._set(self.context.controls.changed(changes))
-            case commands.NewSong():
-                answer_part.forget_song()
-                self.context.sources.taps_s.clear()
-                listener.new_song()
-            case commands.LockKey(key):
-                listener.lock(Key.parse(key) if key else None)
-            case commands.UnlockKey():
-                listener.unlock()
-            case commands.SetKey(key):
-                listener.set_key(Key.parse(key))
-        if isinstance(command, _KEY_COMMANDS):
-            self._tell_keys([listener.reading._replace(time_s=self.context.now_s)])
-
-    def _tap(self) -> None:
-        context = self.context
-        if tempo_bpm := context.sources.tap(context.now_s):
-            context.controls = context.controls.changed({"pulse": "fixed", "tempo_bpm": tempo_bpm})
-            self.answer_part.follow_pulse()
+            case commands.NewSong(keep):
+                self._listening.sources.taps_s.clear()
+                self._reopen(keep)
+            case _ if isinstance(command, KeyCommand):
+                self._listening.obey_key(command)
 
     def _set(self, new: Controls) -> None:
-        context, answer_part, old = self.context, self.answer_part, self.context.controls
+        old = self.context.controls
         if new.style != old.style:
             self.improviser.set_style(self._models.style(new.style))
-        context.controls = new
-        if new.tempo_bpm != old.tempo_bpm:
-            context.sources.change_tempo(context.now_s, old.tempo_bpm, new.tempo_bpm)
+        self._listening.set_controls(new)
         if new.pulse != "free" and (new.pulse, new.tempo_bpm) != (old.pulse, old.tempo_bpm):
-            answer_part.follow_pulse()
-        if new.cue != old.cue:
-            answer_part.restart_trade()
-            if old.cue != "pause":
-                context.phrase.close()  # or a phrase from long ago would be answered at once
-        if new.mute:
-            answer_part.stop()
-        elif (
-            new.loop and not old.loop and not answer_part.voice.is_answering and not context.phrase
-        ):
-            answer_part.repeat("loop")
+            self._follow_timeline()
+        for part in self._parts:
+            part.hear_controls(old)
 
-    def _tell_keys(self, readings: Iterable[KeyReading]) -> None:
-        for reading in readings:
-            changed, self._told_key = reading.key != self._told_key, reading.key
-            self._sinks.publish(_key_event(reading, changed, self.context.grid().tempo_bpm))
+    def _follow_timeline(self) -> None:
+        for part in self._parts:
+            part.follow_timeline()
 
-
-_KEY_COMMANDS = (commands.NewSong, commands.LockKey, commands.UnlockKey, commands.SetKey)
-
-
-def _key_event(reading: KeyReading, changed: bool, tempo_bpm: float) -> KeyHeard:
-    key = reading.key
-    return KeyHeard(
-        reading.time_s,
-        key=str(key) if key else None,
-        tonic=key.tonic_name if key else None,
-        tonic_number=key.tonic if key else None,
-        mode=key.mode if key else None,
-        camelot=key.camelot if key else None,
-        confidence=round(reading.confidence, 4),
-        major_probability=round(reading.major_probability, 4),
-        alternatives=tuple(
-            Alternative(str(other), round(probability, 4))
-            for other, probability in reading.alternatives
-        ),
-        probabilities=tuple(reading.probabilities.astype(float).round(4).tolist()),
-        locked=reading.locked,
-        changed=changed,
-        tempo_bpm=round(tempo_bpm, 1),
-    )
+    def _stand_down(self) -> None:
+        for part in self._parts:
+            part.stand_down()

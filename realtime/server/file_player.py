@@ -35,8 +35,12 @@ class FilePlayer:
         self._fetch()
 
     def stop(self, engine: Engine, now_s: float) -> None:
-        self.wake_s = math.inf
+        self.halt()
         engine.unplug(now_s, _SOURCE)
+
+    def halt(self) -> None:
+        """Play no more, and leave the keys that are down to the caller."""
+        self.wake_s = math.inf
 
     def advance(self, engine: Engine, now_s: float) -> None:
         while (time_s := self.wake_s) <= now_s:

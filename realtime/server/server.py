@@ -10,14 +10,15 @@ from typing import Self
 from sideman.models.music.performance import Performance
 from sideman.realtime.config.settings import MidiSettings, Settings
 from sideman.realtime.engine import commands, events
-from sideman.realtime.engine.responder import Opening
+from sideman.realtime.engine.engine import on_tick
+from sideman.realtime.engine.opening import Opening
 from sideman.realtime.outputs.build import build_outputs
 from sideman.realtime.outputs.feed import Output
 from sideman.realtime.outputs.publisher import Publisher
 from sideman.realtime.ports import wire
 from sideman.realtime.ports.status import PortStatus
 from sideman.realtime.server.model_store import ModelStore
-from sideman.realtime.server.server_commands import ServerCommands
+from sideman.realtime.server.recording import Recording
 from sideman.realtime.server.session import Session
 from sideman.realtime.server.storage_commands import StorageCommand, StorageCommands
 
@@ -79,62 +80,65 @@ class Server:
         settings, self._loop = self._settings, asyncio.get_running_loop()
         # Notes end first and outputs last, so that they can tell of everything that came before.
         outputs_closing = await closing.enter_async_context(AsyncExitStack())
-        self._rig = rig = PortStatus(
+        self._ports = ports = PortStatus(
             settings, self._origin_s, lambda batch: self._session.hear(batch)
         )
-        rig.start()
-        closing.push_async_callback(rig.close)
+        ports.start()
+        closing.push_async_callback(ports.close)
         store = ModelStore(settings.controls.style)
         models = await asyncio.to_thread(store.models, settings.key_model)
-        await rig.check(self._required)
+        await ports.check(self._required)
         built = build_outputs(
             settings,
             json_lines=self._json_lines,
-            key_port=rig.key_port,
+            key_port=ports.key_port,
             takes_folder=settings.recording.path,
         )
         self._publisher = Publisher(built.outputs | self._outputs, self.submit, self.now_s)
         outputs_closing.push_async_callback(asyncio.to_thread, self._publisher.close)
 
         seed = secrets.randbits(31) if settings.seed is None else settings.seed
-        opening = Opening(seed, settings.controls, self.now_s())
-        self._session = session = Session(
-            opening, settings.input, models, rig, self.now_s, self._request, self._publish
+        opening = Opening(seed, settings.controls, on_tick(self.now_s()))
+        recording = Recording(
+            settings, store.portable, self.now_s, self._publisher.publish, self._refresh_status
         )
-        self._storage = StorageCommands(settings, session, rig, store, self.now_s)
+        outputs_closing.push_async_callback(asyncio.to_thread, recording.close)
+        self._session = session = Session(
+            opening, settings.input, models, ports, recording, self.now_s, self._publish
+        )
+        self._storage = StorageCommands(settings, session, ports, store, self.now_s)
         outputs_closing.push_async_callback(asyncio.to_thread, self._storage.close)
-        self._commands = ServerCommands(settings, session, rig, self.now_s, self._publisher.publish)
-        outputs_closing.push_async_callback(asyncio.to_thread, self._commands.close)
         closing.callback(session.close)
         if settings.recording.enabled:
-            self._commands.begin_take()
+            recording.begin(opening.time_s)
 
         self.ready = events.Ready(
             self.now_s(),
             version("sideman"),
             seed,
-            rig.ports.inputs,
-            rig.ports.output,
+            ports.ports.inputs,
+            ports.ports.output,
             built.page_url,
             built.mqtt_url,
             built.osc_port,
         )
         self._publish([self.ready])
-        session.do(self._publish, [events.KeyHeard(self.now_s()), *rig.go_live(self.now_s())])
+        session.do(self._publish, [events.KeyHeard(self.now_s()), *ports.go_live(self.now_s())])
         session.do(self._storage.start)
         self._publisher.start()
 
     def _obey(self, time_s: float, command: commands.Command) -> None:
-        self._session.obey(time_s, command)
+        if isinstance(command, StorageCommand):
+            self._storage.obey(command)
+        else:
+            self._session.obey(time_s, command)
         if isinstance(command, commands.Unlearn):
             self._storage.forget(command.action)
 
-    def _request(self, command: commands.ServerCommand) -> None:
-        # Not at once: the engine is in the middle of the call that asked.
-        if isinstance(command, StorageCommand):
-            self._loop.call_soon(self._session.do, self._storage.obey, command)
-        else:
-            self._loop.call_soon(self._session.do, self._commands.obey, command)
+    def _refresh_status(self) -> None:
+        """From any thread."""
+        if not self._loop.is_closed():
+            self._loop.call_soon_threadsafe(self._session.do, self._publish, ())
 
     def _publish(self, told: Sequence[events.Event]) -> None:
         for event in told:
@@ -147,11 +151,11 @@ class Server:
             engine.controls,
             engine.wiring.bindings,
             engine.learning,
-            self._rig.ports,
+            self._ports.ports,
             tuple(engine.styles),
             self._storage.presets,
             self._storage.preset,
-            session.recorder.path.name if session.recorder else None,
+            session.recording.name,
             session.file_player.is_playing,
         )
         if status != self._status:

@@ -9,17 +9,17 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from sideman.models.errors import SidemanError
-from sideman.models.music.keys import Key
 from sideman.realtime.engine import commands, events
 from sideman.realtime.engine.engine import Engine
 from sideman.realtime.engine.input.wiring import Wiring
-from sideman.realtime.engine.output.schedule import PARTS, Hush, Order, Reset, Send
-from sideman.realtime.engine.output.sinks import Entry, Sinks
-from sideman.realtime.engine.responder import Models, Opening
+from sideman.realtime.engine.opening import Models, Opening
+from sideman.realtime.engine.output.schedule import PARTS, Hush, Order, Reset, StartAtOnce
+from sideman.realtime.engine.output.sinks import Sinks
 from sideman.realtime.ports import wire
 from sideman.realtime.ports.status import PortStatus
+from sideman.realtime.server.demo import demo
 from sideman.realtime.server.file_player import FilePlayer
-from sideman.realtime.takes.recorder import Recorder
+from sideman.realtime.server.recording import Recording
 
 _MOST_FAULTS, _FAULT_MEMORY_S = 5, 10.0
 _HANDOVER_S = 0.0002  # for the driver to run, if it was woken on this core
@@ -39,12 +39,12 @@ class Session:
         opening: Opening,
         wiring: Wiring,
         models: Models,
-        rig: PortStatus,
+        ports: PortStatus,
+        recording: Recording,
         now_s: Callable[[], float],
-        request: Callable[[commands.ServerCommand], None],
         publish: Callable[[Sequence[events.Event]], None],
     ) -> None:
-        self._seed, self._models, self._rig = opening.seed, models, rig
+        self._seed, self._models, self._ports = opening.seed, models, ports
         self._now_s, self._publish = now_s, publish
         self._loop = asyncio.get_running_loop()
         self._told: list[events.Event] = []
@@ -54,9 +54,11 @@ class Session:
         self._sources: set[str] = set()
         self._lost_output = False
         self.ended: asyncio.Future[None] = self._loop.create_future()
-        self.recorder: Recorder | None = None
+        self.recording = recording
         self.file_player = FilePlayer()
-        self._sinks = Sinks(self._send, self.tell, self._note_down, request)
+        self._sinks = Sinks(
+            self._send, self.tell, recording.note_entry, recording.begin_song, self._obey_pedal
+        )
         self.engine = Engine(opening, wiring, models, self._sinks)
 
     def do(self, action: Callable[..., object], *arguments: Any) -> None:
@@ -76,26 +78,42 @@ class Session:
     def hear(self, reports: Sequence[wire.Report]) -> None:
         self.do(self._hear_all, reports)
 
-    def obey(self, time_s: float, command: commands.Command) -> None:
-        self.file_player.advance(self.engine, time_s)
-        self.engine.obey(time_s, command)
+    def obey(self, time_s: float, command: commands.Command | commands.FollowLink) -> None:
+        engine, player = self.engine, self.file_player
+        player.advance(engine, time_s)
+        match command:
+            case commands.Connect(inputs, output):
+                self._ports.connect(inputs, output)
+            case commands.Demo(on=True):
+                engine.obey(time_s, commands.NewSong(keep=True))
+                player.start(engine, time_s, demo())
+                if engine.key_lock:
+                    notice = f"The key is locked, so the demo is answered in {engine.key_lock}."
+                    self.tell(events.Notice(engine.now_s, notice))
+            case commands.Demo():
+                player.stop(engine, time_s)
+                engine.obey(time_s, commands.Stop())
+            case commands.Record(on):
+                engine.arrive(time_s)
+                if not self.recording.name and on is not False:
+                    self.recording.begin(engine.now_s)
+                elif not on:
+                    self.recording.end()
+            case _:
+                engine.obey(time_s, command)
 
     def tell(self, event: events.Event) -> None:
         self._told.append(event)
-        if self.recorder and isinstance(event, events.KeyHeard) and event.changed and event.key:
-            self.recorder.add(event.time_s, Key.parse(event.key))
+        self.recording.note_event(event)
+        if isinstance(event, events.Panicked):  # which a pedal may have asked for
+            self.file_player.halt()
 
     def warn(self, message: object) -> None:
         self.tell(events.Warned(self._now_s(), str(message)))
 
-    def end_take(self) -> None:
-        if recorder := self.recorder:
-            self.recorder = None
-            recorder.end(self._now_s())
-
     def close(self) -> None:
         self.do(self.obey, self._now_s(), commands.Stop())
-        self.end_take()
+        self.recording.end()
         if self._timer:
             self._timer.cancel()
         if not self.ended.done():
@@ -128,28 +146,28 @@ class Session:
                 self._rescanned(report)
 
     def _rescanned(self, scanned: wire.Scanned) -> None:
-        old, new = self._rig.ports, scanned.ports
-        self._told += self._rig.update(self._now_s(), scanned)
+        old, new = self._ports.ports, scanned.ports
+        self._told += self._ports.update(self._now_s(), scanned)
         while self._sources and not new.api:
             self.engine.unplug(self._now_s(), self._sources.pop())
+        if old.api and not new.api:  # what was queued has gone with the driver
+            self.engine.obey(self._now_s(), commands.Stop())
         if old.output and not new.output:
             self._lost_output = True
         elif new.output and new.output != old.output:
             if self._lost_output:  # it may have been cut off between a note-on and its note-off
-                self._rig.link.send(Reset(self.engine.controls.channel - 1))
+                self._ports.link.send(Reset(self.engine.controls.channel - 1))
             self._lost_output = False
             self.engine.greet_output(self._now_s())
 
     def _send(self, time_s: float, order: Order) -> None:
-        self._rig.link.send(order)
-        if isinstance(order, Send) and order.part == "answer" and len(order.messages) == 1:
-            time.sleep(_HANDOVER_S)  # an answer's first note, which must not wait for the rest
-        if self.recorder:
-            self.recorder.add(time_s, order)
+        self._ports.link.send(order)
+        if isinstance(order, StartAtOnce):
+            time.sleep(_HANDOVER_S)
+        self.recording.note_order(time_s, order)
 
-    def _note_down(self, time_s: float, entry: Entry) -> None:
-        if self.recorder:
-            self.recorder.add(time_s, entry)
+    def _obey_pedal(self, command: commands.ServerCommand) -> None:
+        self.obey(self.engine.now_s, command)
 
     def _guarded(self, action: Callable[..., object], *arguments: Any) -> None:
         try:
@@ -165,7 +183,7 @@ class Session:
         for part in PARTS:
             self._send(now_s, Hush(part))
         self._send(now_s, Reset(old.controls.channel - 1))
-        self.end_take()
+        self.recording.end()
         self._faults_s.append(now_s)
         if len(self._faults_s) == _MOST_FAULTS and now_s - self._faults_s[0] < _FAULT_MEMORY_S:
             if not self.ended.done():

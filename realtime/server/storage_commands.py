@@ -88,10 +88,9 @@ class StorageCommands:
 
     def _present(self) -> Settings:
         engine, wanted = self._session.engine, self._ports.link.wanted
-        reading = engine.responder.context.listener.reading
         return replace(
             self._settings,
-            key_lock=str(reading.key) if reading.locked and reading.key else "",
+            key_lock=engine.key_lock,
             controls=engine.controls,
             input=engine.wiring,
             midi=replace(self._settings.midi, inputs=wanted.inputs, output=wanted.output),

@@ -3,19 +3,24 @@
 import itertools
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
 from sideman.models.errors import SidemanError
 from sideman.models.music.keys import Key
 from sideman.models.music.midi import Message
+from sideman.realtime.engine import events
 from sideman.realtime.engine.engine import TICKS_PER_S
-from sideman.realtime.engine.output.schedule import Order
+from sideman.realtime.engine.output.schedule import TRACK_NAMES, Order, PartName
 from sideman.realtime.engine.output.sinks import Entry
 from sideman.realtime.takes import take
 from sideman.realtime.takes.growing_file import GrowingFile
+from sideman.realtime.takes.header import TakeHeader
 from sideman.realtime.takes.transcript import Transcript
+
+Happening = Entry | Order | events.KeyHeard | events.ChordHeard | events.BeatHeard
 
 _FLUSH_S = 0.25
 _SETTLED_S = 0.1  # an input that was stamped this long ago has reached the engine
@@ -44,43 +49,46 @@ class Recorder:
     def __init__(
         self,
         path: Path,
-        header: take.Header,
+        header: TakeHeader,
+        earlier: bytes,
+        under_way: Iterable[tuple[float, Happening]],
         now_s: Callable[[], float],
         done: Callable[["Recorder", SidemanError | None], None],
     ) -> None:
-        self.path = path
-        self._now_s, self._done = now_s, done
-        self._start_s = header.opening.time_s
-        self._keys, self._player, self._sideman = tracks = take.new_tracks(header)
-        self._file = GrowingFile(path, tracks, take.TICKS_PER_BEAT)
-        self._transcript = Transcript(self._write_answer)
-        self._waiting: deque[tuple[float, Entry | Order | Key]] = deque()
+        self.path, self.has_failed = path, False
+        self._now_s, self._done, self._start_s = now_s, done, header.start_s
+        self._transcript = Transcript(self._write_part)
+        self._waiting = deque(under_way)
         self._end_s = 0.0
         self._ended = threading.Event()
-        if header.opening.key:
-            self.add(self._start_s, Key.parse(header.opening.key))
-        self.thread = threading.Thread(target=self._run, name="recorder", daemon=True)
+        self.thread = threading.Thread(None, self._run, "recorder", (header, earlier), daemon=True)
         self.thread.start()
 
-    def add(self, time_s: float, happening: Entry | Order | Key) -> None:
+    def add(self, time_s: float, happening: Happening) -> None:
         self._waiting.append((time_s, happening))
 
     def end(self, time_s: float) -> None:
         self._end_s = time_s
         self._ended.set()
 
-    def _run(self) -> None:
+    def _run(self, header: TakeHeader, earlier: bytes) -> None:
+        self._tracks = take.new_tracks(header, earlier)
+        file = GrowingFile(self.path, list(self._tracks.values()), take.TICKS_PER_BEAT)
         try:
             while not self._ended.is_set():
                 settled_s = self._now_s() - _SETTLED_S
                 self._catch_up()
                 self._transcript.advance(settled_s)
-                self._file.flush(self._tick(settled_s))
+                file.flush(self._tick(settled_s))
                 self._ended.wait(_FLUSH_S)
             self._catch_up()
             self._transcript.close(self._end_s)
-            self._file.close(self._tick(self._end_s))
+            file.close(self._tick(self._end_s))
         except SidemanError as error:
+            self.has_failed = True
+            with suppress(OSError):
+                if not self.path.stat().st_size:
+                    self.path.unlink()
             self._done(self, error)
         else:
             self._done(self, None)
@@ -88,15 +96,22 @@ class Recorder:
     def _catch_up(self) -> None:
         while self._waiting:
             time_s, happening = self._waiting.popleft()
-            if isinstance(happening, Key):
-                self._keys.add(self._tick(time_s), take.key_signature(happening))
+            keys, tick = self._tracks[take.KEYS_TRACK], self._tick(time_s)
+            if isinstance(happening, events.KeyHeard):
+                if happening.key:
+                    keys.add(tick, take.key_signature(Key.parse(happening.key)))
+            elif isinstance(happening, events.ChordHeard):
+                keys.add(tick, take.marker(happening.name or "N.C."))
+            elif isinstance(happening, events.BeatHeard):
+                pass
             elif isinstance(happening, Order):
                 self._transcript.take(time_s, happening)
             else:
-                self._player.add(self._tick(time_s), take.entry_event(happening))
+                self._tracks[take.PLAYER_TRACK].add(tick, take.entry_event(happening))
 
-    def _write_answer(self, time_s: float, message: Message) -> None:
-        self._sideman.add(self._tick(time_s), bytes(message))
+    def _write_part(self, part: PartName, time_s: float, message: Message) -> None:
+        if time_s >= self._start_s:
+            self._tracks[TRACK_NAMES[part]].add(self._tick(time_s), bytes(message))
 
     def _tick(self, time_s: float) -> int:
         return round((time_s - self._start_s) * TICKS_PER_S)

@@ -6,36 +6,48 @@ One `Schedule` sits behind the real port, and another behind a take or a replay.
 import heapq
 import itertools
 import math
-from typing import Literal
+from collections.abc import Iterable
+from typing import Literal, get_args
 
 from msgspec import Struct
 
 from sideman.models.music import midi
 from sideman.models.music.midi import Message
 
-Part = Literal["answer", "thru", "clock"]
-PARTS: tuple[Part, ...] = ("answer", "thru", "clock")
+PartName = Literal["answer", "bass", "chords", "click", "thru", "clock"]
+PARTS: tuple[PartName, ...] = get_args(PartName)
 
-_STALE_S = 0.25  # after a stall, skipping what was missed beats playing it all at once
+TRACK_NAMES: dict[PartName, str] = {"answer": "Sideman", "bass": "Bass", "chords": "Chords"}
+
+# After a stall, skipping what was missed beats playing it all at once.
+_STALE_S = {midi.CLOCK: 0.1} | {midi.NOTE_ON | channel: 0.25 for channel in range(16)}
 _BEND_AT_REST = (0, 64)
 
 
 class Send(Struct, frozen=True, tag=True, array_like=True):
-    part: Part
+    part: PartName
     messages: list[tuple[float, Message]]  # each with its time
 
 
 class Hush(Struct, frozen=True, tag=True, array_like=True):
     """Drop what a part has still to send, and end whatever it began."""
 
-    part: Part
+    part: PartName
 
 
-class Retime(Struct, frozen=True, tag=True, array_like=True):
-    """Move the rest of the answer from each time `t` to `stretch * t + shift_s`."""
+class Replace(Struct, frozen=True, tag=True, array_like=True):
+    """Send these in place of what a part was to send from a time on."""
 
-    stretch: float
-    shift_s: float
+    part: PartName
+    from_s: float
+    messages: list[tuple[float, Message]]
+
+
+class StartAtOnce(Struct, frozen=True, tag=True, array_like=True):
+    """A cue's first note. Whoever passes this on lets it go out before doing anything else."""
+
+    part: PartName
+    message: Message
 
 
 class Reset(Struct, frozen=True, tag=True, array_like=True):
@@ -44,14 +56,14 @@ class Reset(Struct, frozen=True, tag=True, array_like=True):
     channel: int
 
 
-Order = Send | Hush | Retime | Reset
+Order = Send | Replace | StartAtOnce | Hush | Reset
 
 
 class Schedule:
     def __init__(self) -> None:
-        self._queue: list[tuple[float, int, Part, Message]] = []
+        self._queue: list[tuple[float, int, PartName, Message]] = []
         self._arrivals = itertools.count()
-        self._endings: dict[Message, Part] = {}  # the messages that are owed, and by whom
+        self._endings: dict[Message, PartName] = {}  # the messages that are owed, and by whom
         self._channels: set[int] = set()
 
     @property
@@ -64,19 +76,22 @@ class Schedule:
             case Send(part, messages):
                 for time_s, message in messages:
                     heapq.heappush(self._queue, (time_s, next(self._arrivals), part, message))
-            case Hush(part):
-                self._queue = sorted(entry for entry in self._queue if entry[2] != part)
-                return self.end_sounding(part)
-            case Retime(stretch, shift_s):
-                self._queue = sorted(
-                    (
-                        stretch * time_s + shift_s if part == "answer" else time_s,
-                        arrival,
-                        part,
-                        sent,
-                    )
-                    for time_s, arrival, part, sent in self._queue
+            case Replace(part, from_s, messages):
+                self._drop(part, from_s)
+                self.take(Send(part, messages))
+                # If this order came late, a note that it meant to recall has begun.
+                queued = {message for _, _, own, message in self._queue if own == part}
+                return self._end(
+                    ending
+                    for ending, own in self._endings.items()
+                    if own == part
+                    if ending not in queued
                 )
+            case StartAtOnce(part, message):
+                return self._account(part, message)
+            case Hush(part):
+                self._drop(part, -math.inf)
+                return self.end_sounding(part)
             case Reset(channel):
                 self._channels.add(channel)
                 return self._resets()
@@ -86,23 +101,29 @@ class Schedule:
         sent: list[Message] = []
         while self.next_s <= now_s:
             time_s, _, part, message = heapq.heappop(self._queue)
-            if not (message[0] & 0xF0 == midi.NOTE_ON and now_s - time_s > _STALE_S):
+            if now_s - time_s <= _STALE_S.get(message[0], math.inf):
                 sent += self._account(part, message)
         return sent
 
-    def end_sounding(self, *parts: Part) -> list[Message]:
+    def end_sounding(self, *parts: PartName) -> list[Message]:
         """Release the parts' notes, then their pedals, but keep what they have still to send."""
-        owed = sorted(ending for ending, part in self._endings.items() if part in parts)
-        for ending in owed:
-            del self._endings[ending]
-        return owed
+        return self._end(ending for ending, part in self._endings.items() if part in parts)
 
     def close(self) -> list[Message]:
         """The last messages that a port should get."""
         self._queue.clear()
         return self.end_sounding(*PARTS) + self._resets()
 
-    def _account(self, part: Part, message: Message) -> list[Message]:
+    def _drop(self, part: PartName, from_s: float) -> None:
+        self._queue = sorted(own for own in self._queue if own[2] != part or own[0] < from_s)
+
+    def _end(self, endings: Iterable[Message]) -> list[Message]:
+        owed = sorted(endings)
+        for ending in owed:
+            del self._endings[ending]
+        return owed
+
+    def _account(self, part: PartName, message: Message) -> list[Message]:
         kind, channel = message[0] & 0xF0, message[0] & 0x0F
         if kind == midi.NOTE_ON:
             self._channels.add(channel)
@@ -114,7 +135,7 @@ class Schedule:
         if kind == midi.NOTE_OFF:
             ending = (message[0], message[1], 0)
             if self._endings.get(ending) != part:
-                return []  # already ended, or taken over by the other part
+                return []  # already ended, or taken over by another part
             del self._endings[ending]
         elif rest := _rest_position(message):
             self._endings[rest] = part

@@ -1,13 +1,28 @@
 """Asks the improviser for lines, in the terms of the player's controls."""
 
 import math
+from typing import NamedTuple
 
 from sideman.models.melody.cue import AnswerControls, CuePhrase
 from sideman.models.melody.improviser import Improviser, OnFirst
+from sideman.models.music.keys import Key
+from sideman.models.music.performance import Notes
+from sideman.models.music.timeline import PlannedNote
 from sideman.realtime.engine.controls import Controls
-from sideman.realtime.engine.parts.voice import Line, LineNote, in_beats, whole_beats
 
 _LONGEST_MATCHED_BEATS = 32  # a whole song is not answered with another
+
+
+_SHORTEST_NOTE_BEATS = 1 / 32
+
+
+class Line(NamedTuple):
+    """An answer in beats, so that it can be played again at another tempo."""
+
+    notes: list[PlannedNote]
+    beats: int  # with the rest at its end
+    key: Key | None
+    style: str
 
 
 class LineWriter:
@@ -25,20 +40,20 @@ class LineWriter:
         if not beats and cue_s > _LONGEST_MATCHED_BEATS * cue.period_s:
             beats = _LONGEST_MATCHED_BEATS
         notes = self.improviser.answer(cue, _wishes(controls, beats), on_first)
-        line = in_beats(notes, cue.period_s, 0, beats or math.inf)
-        length = math.ceil(beats) or whole_beats(line)
+        line = _in_beats(notes, cue.period_s, 0, beats or math.inf)
+        length = math.ceil(beats) or _whole_beats(line)
         return Line(line, length, cue.key, self.improviser.style_name)
 
     def vary(self, last: Line, controls: Controls) -> Line:
         notes = self.improviser.vary(_wishes(controls, last.beats))
-        line = in_beats(notes, self._period_s, 0, last.beats) or last.notes
+        line = _in_beats(notes, self._period_s, 0, last.beats) or last.notes
         return last._replace(notes=line, style=self.improviser.style_name)
 
-    def go_on(self, cue: CuePhrase, controls: Controls, beat: int, end: int) -> list[LineNote]:
+    def go_on(self, cue: CuePhrase, controls: Controls, beat: int, end: int) -> list[PlannedNote]:
         """New notes for the rest of a line."""
         self._period_s = cue.period_s
         notes = self.improviser.answer(cue, _wishes(controls, end - beat))
-        return in_beats(notes, cue.period_s, beat, end)
+        return _in_beats(notes, cue.period_s, beat, end)
 
 
 def _wishes(controls: Controls, beats: float) -> AnswerControls:
@@ -53,3 +68,23 @@ def _wishes(controls: Controls, beats: float) -> AnswerControls:
         lowest=lowest or None,
         highest=highest or None,
     )
+
+
+def _in_beats(
+    notes: Notes, period_s: float, from_beats: float, to_beats: float
+) -> list[PlannedNote]:
+    """The improviser's notes, moved to `from_beats` and cut at `to_beats`."""
+    line: list[PlannedNote] = []
+    for onset_s, release_s, pitch, velocity, _ in notes.tolist():
+        onset = from_beats + onset_s / period_s
+        if onset >= to_beats - _SHORTEST_NOTE_BEATS:
+            break
+        if line and line[-1].pitch == pitch and line[-1].release_beats > onset:
+            line[-1] = line[-1]._replace(release_beats=onset)  # or its release would end this one
+        release = max(from_beats + release_s / period_s, onset + _SHORTEST_NOTE_BEATS)
+        line.append(PlannedNote(onset, min(release, to_beats), pitch, max(velocity, 1)))
+    return line
+
+
+def _whole_beats(notes: list[PlannedNote]) -> int:
+    return math.ceil(max(note.release_beats for note in notes) - _SHORTEST_NOTE_BEATS) or 1

@@ -6,9 +6,9 @@ from msgspec import Struct, field
 
 from sideman.models.music import midi
 from sideman.models.music.midi import CLOCKS_PER_BEAT, Message
+from sideman.models.music.timeline import Timeline
 from sideman.realtime.engine.controls import FASTEST_BPM, SLOWEST_BPM
 from sideman.realtime.engine.output.schedule import Hush, Order, Send
-from sideman.realtime.engine.time.grid import Grid
 
 CLOCK_MESSAGES = (midi.CLOCK, midi.START, midi.CONTINUE, midi.STOP, midi.SONG_POSITION)
 CLOCK_LOST_S = 0.5  # four ticks at the slowest tempo
@@ -40,7 +40,7 @@ class ClockFollower(Struct):
             if status == midi.START:
                 self.position = -1
 
-    def grid(self, now_s: float) -> Grid | None:
+    def timeline(self, now_s: float) -> Timeline | None:
         """With beat 0 at the start of the song; None if no clock is coming in."""
         count = len(self.ticks_s)
         if count < _FEWEST_TICKS or now_s - self.ticks_s[-1] > CLOCK_LOST_S:
@@ -52,7 +52,7 @@ class ClockFollower(Struct):
         period_s = CLOCKS_PER_BEAT * tick_s
         if not 0.9 * 60 / FASTEST_BPM <= period_s <= 1.1 * 60 / SLOWEST_BPM:
             return None
-        return Grid(mean_s - (self.position - middle) * tick_s, period_s)
+        return Timeline(mean_s - (self.position - middle) * tick_s, period_s)
 
 
 class ClockSender:
@@ -69,8 +69,8 @@ class ClockSender:
     def is_running(self) -> bool:
         return self._beat_s < math.inf
 
-    def start(self, now_s: float, grid: Grid) -> Order:
-        self._beat_s = grid.next_s(now_s + _PLAN_AHEAD_S)
+    def start(self, now_s: float, timeline: Timeline) -> Order:
+        self._beat_s = timeline.next_s(now_s + _PLAN_AHEAD_S)
         # MIDI 1.0 asks for a millisecond between a start and its first tick.
         return Send("clock", [(self._beat_s - 0.001, (midi.START,))])
 
@@ -78,9 +78,11 @@ class ClockSender:
         self._beat_s = math.inf
         return Hush("clock")
 
-    def plan_beat(self, grid: Grid) -> Order:
-        wanted_s = grid.nearest_s(self._beat_s + grid.period_s) - self._beat_s
-        length_s = min(max(wanted_s, grid.period_s / _MOST_STRETCH), grid.period_s * _MOST_STRETCH)
+    def plan_beat(self, timeline: Timeline) -> Order:
+        wanted_s = timeline.nearest_s(self._beat_s + timeline.period_s) - self._beat_s
+        length_s = min(
+            max(wanted_s, timeline.period_s / _MOST_STRETCH), timeline.period_s * _MOST_STRETCH
+        )
         ticks: list[tuple[float, Message]] = [
             (self._beat_s + length_s * tick / CLOCKS_PER_BEAT, (midi.CLOCK,))
             for tick in range(CLOCKS_PER_BEAT)

@@ -2,9 +2,9 @@
 
 from msgspec import Struct, field
 
+from sideman.models.music.timeline import Timeline
 from sideman.realtime.engine.controls import FASTEST_BPM, SLOWEST_BPM, Controls
 from sideman.realtime.engine.time.clock import ClockFollower
-from sideman.realtime.engine.time.grid import Grid
 
 _TAPS_AVERAGED = 5
 _TAPS_AGREE = 0.3  # a tap further than this share of a beat from the rest starts a new count
@@ -17,16 +17,14 @@ class TimeSources(Struct):
     taps_s: list[float] = field(default_factory=list)
     beat_s: float = 0.0  # of a fixed tempo
 
-    def grid(self, now_s: float, controls: Controls, heard: Grid) -> Grid:
-        """`heard` is the player's pulse, which stands in for a clock that is absent."""
+    def timeline(self, now_s: float, controls: Controls, heard: Timeline) -> Timeline:
+        """`heard` is the player's own, which stands in for a clock that is absent."""
         if controls.pulse == "fixed":
-            return Grid(self.beat_s, 60 / controls.tempo_bpm)
-        if controls.pulse == "clock" and (clocked := self.clock.grid(now_s)):
-            return clocked if self.clock.is_running else Grid(heard.origin_s, clocked.period_s)
+            return heard._replace(origin_s=self.beat_s, period_s=60 / controls.tempo_bpm)
+        if controls.pulse == "clock" and (clocked := self.clock.timeline(now_s)):
+            origin_s = clocked.origin_s if self.clock.is_running else heard.origin_s
+            return heard._replace(origin_s=origin_s, period_s=clocked.period_s)
         return heard
-
-    def knows_bars(self, now_s: float, controls: Controls) -> bool:
-        return controls.pulse == "clock" and self.clock.is_running and bool(self.clock.grid(now_s))
 
     def tap(self, time_s: float) -> float | None:
         """Returns the tempo, once there is one."""
@@ -51,7 +49,7 @@ class TimeSources(Struct):
 
     def change_tempo(self, now_s: float, from_bpm: float, to_bpm: float) -> None:
         """Keep the place in the beat."""
-        phase = Grid(self.beat_s, 60 / from_bpm).beats(now_s) % 1
+        phase = Timeline(self.beat_s, 60 / from_bpm).beats(now_s) % 1
         self.beat_s = now_s - phase * 60 / to_bpm
 
     def _tapped_period_s(self) -> float:

@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 from sideman.realtime.engine import commands
 from sideman.realtime.engine.events import Answered, AnswerEnded
 from sideman.realtime.engine.input.wiring import Action
-from sideman.realtime.engine.output.schedule import Send
+from sideman.realtime.engine.output.schedule import Replace, Send
 from sideman.realtime.engine.output.sinks import Sinks
 from sideman.realtime.engine.responder import Responder
-from sideman.tools.bench.rig import hung_notes
+from sideman.tools.harness.processes import hung_notes
 from tests.rehearsal import Rehearsal, models
 
 CONTROLS = {
@@ -104,7 +104,9 @@ def test_every_note_begun_ends_and_time_never_runs_backwards(steps):
     assert rehearsal.engine.wake_s == float("inf")
     assert not hung_notes(rehearsal.messages)
     assert all(sooner[0] <= later[0] for sooner, later in pairwise(rehearsal.orders))
-    sends = [(time_s, order) for time_s, order in rehearsal.orders if isinstance(order, Send)]
+    sends = [
+        (time_s, order) for time_s, order in rehearsal.orders if isinstance(order, Send | Replace)
+    ]
     assert all(time_s <= due_s for time_s, order in sends for due_s, _ in order.messages)
     assert all(sooner.time_s <= later.time_s for sooner, later in pairwise(rehearsal.events))
     assert all(byte < 128 for message in rehearsal.messages for byte in message[1:])

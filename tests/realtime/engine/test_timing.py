@@ -33,11 +33,11 @@ def test_an_answer_enters_on_the_players_beat_and_keeps_their_tempo(beat_s):
 @pytest.mark.parametrize(("late_s", "entry_s"), [(0.03, 4.03), (0.2, 4.5)])
 def test_a_pedal_enters_on_the_next_beat_unless_it_only_just_missed_one(late_s, entry_s):
     rehearsal = Rehearsal(pulse="fixed", tempo_bpm=120).play(PHRASE, legato=1).wait(late_s)
-    assert rehearsal.send("B0 43 7F").wait(1).onsets_s[0] == pytest.approx(entry_s, abs=0.001)
+    assert rehearsal.obey(commands.Cue()).wait(1).onsets_s[0] == pytest.approx(entry_s, abs=0.001)
 
 
 def test_without_beat_alignment_the_first_note_is_due_at_the_cue():
-    rehearsal = Rehearsal(on_beat=False, offset_ms=40).play().wait(0.1234).send("B0 43 7F")
+    rehearsal = Rehearsal(on_beat=False, offset_ms=40).play().wait(0.1234).obey(commands.Cue())
     assert rehearsal.time_s - 0.001 < rehearsal.onsets_s[0] <= rehearsal.time_s
     begun = [sent[1:] for sent in rehearsal.wait(20).messages if sent[0] == 0x90]
     assert begun == [(note.pitch, note.velocity) for note in rehearsal.answers[0].notes]

@@ -1,27 +1,55 @@
 import random
+import shutil
 import signal
+import time
 from pathlib import Path
 
 import mido
+import msgspec
 import numpy as np
 import pytest
 
 from sideman.models.errors import SidemanError
 from sideman.realtime.engine import commands
+from sideman.realtime.engine.events import Answered
+from sideman.realtime.engine.opening import Opening
+from sideman.realtime.engine.output.sinks import Sinks
+from sideman.realtime.engine.responder import Responder
 from sideman.realtime.midi_file.files import read_performance
+from sideman.realtime.takes import growing_file
 from sideman.realtime.takes.growing_file import GrowingFile, GrowingTrack
+from sideman.realtime.takes.header import FORMAT, StoredOpening, TakeHeader
+from sideman.realtime.takes.recorder import Recorder, new_take_path
 from sideman.realtime.takes.take import read_take
 from sideman.tools.harness.processes import eventually
-from tests.cli import json_lines
+from sideman.trained.catalogue import find_style
+from tests.cli import json_lines, sideman
 from tests.live import CUE, quick_cadence
+from tests.music import tune
+from tests.rehearsal import Rehearsal, models
 
 FIXTURE = Path(__file__).parents[2] / "fixtures" / "take-1.mid"
 
 
 def part(path, name):
-    performance = read_performance(path)
-    parts = [number for number, own in enumerate(performance.part_names) if own == name]
-    return performance.notes[np.isin(performance.notes["part"], parts)]
+    """A track's notes as another program reads them: onset, release, pitch and velocity."""
+    file = mido.MidiFile(path)
+    tempi = [event if event.type == "set_tempo" else rest(event) for event in file.tracks[0]]
+    file.tracks = [tempi, *(track for track in file.tracks if track.name == name)]
+    notes, sounding, time_s = [], {}, 0.0
+    for event in file:
+        time_s += event.time
+        if event.type == "note_on" and event.velocity:
+            notes.append(
+                sounding.setdefault(event.note, [time_s, None, event.note, event.velocity])
+            )
+        elif event.type in ("note_on", "note_off") and event.note in sounding:
+            sounding.pop(event.note)[1] = time_s
+    return np.array(notes).reshape(-1, 4)
+
+
+def rest(event):
+    return mido.MetaMessage("text", time=event.time)
 
 
 def test_a_take_begun_mid_song_replays_to_the_answers_that_were_heard(
@@ -46,11 +74,10 @@ def test_a_take_begun_mid_song_replays_to_the_answers_that_were_heard(
     take = home / "takes" / served.wait_for("take")["file"]
     (report,) = json_lines("replay", take, "-o", tmp_path / "again.mid")
     assert report["seed"] == served.ready["seed"]
-    recorded, replayed = part(take, "Sideman"), read_performance(tmp_path / "again.mid").notes
+    recorded = part(take, "Sideman")
     assert len(recorded) >= 4
-    for field in ("onset_s", "release_s", "pitch", "velocity"):
-        assert replayed[field] == pytest.approx(recorded[field], abs=0.001)
-    keys, player, _ = mido.MidiFile(take).tracks
+    assert part(tmp_path / "again.mid", "Sideman") == pytest.approx(recorded, abs=0.001)
+    keys, player, *_ = mido.MidiFile(take).tracks
     signatures = [event.key for event in keys if event.type == "key_signature"]
     assert (signatures[0], signatures[-1]) == ("Em", "Bb")
     assert not [event for event in player if event.type == "control_change"]
@@ -62,7 +89,7 @@ def test_a_killed_server_leaves_a_whole_file_with_the_keys_that_were_down(serve,
     served.command("note", pitch=60)
     eventually(lambda: b"\x90\x3c\x50" in path.read_bytes())
     served.stop(signal.SIGKILL)
-    assert part(path, "Player")["pitch"].tolist() == [60]
+    assert part(path, "Player")[:, 2].tolist() == [60]
     assert read_take(path).entries[0][1] == (0x90, 60, 80)
 
 
@@ -88,7 +115,7 @@ def test_a_growing_file_is_whole_after_every_flush(tmp_path):
 
 def test_a_take_of_format_1_opens_whole():
     take = read_take(FIXTURE)
-    opening, entries = take.header.opening, [entry for _, entry in take.entries]
+    opening, entries = take.opening, [entry for _, entry in take.entries]
     assert (opening.seed, opening.controls.length_beats) == (7, 4)
     assert commands.LockKey("Bb major") in entries and (0xF8,) in entries
     assert sum(entry == (0x90, 64, 80) for entry in entries) == 1
@@ -100,7 +127,7 @@ def test_a_take_of_format_1_opens_whole():
     [
         (lambda content: content.replace(b'"format":1', b'"format":9'), "newer Sideman"),
         (lambda content: content.replace(b"lock_key", b"lock_kex"), "damaged or edited"),
-        (lambda content: content[:12] + (480).to_bytes(2) + content[14:], "damaged or edited"),
+        (lambda content: content.replace(b"Player", b"Played"), "damaged or edited"),
         (lambda content: content[:-40], "damaged or edited"),
     ],
 )
@@ -108,3 +135,81 @@ def test_a_take_that_cannot_be_replayed_is_refused(tmp_path, spoil, sentence):
     (path := tmp_path / "take.mid").write_bytes(spoil(FIXTURE.read_bytes()))
     with pytest.raises(SidemanError, match=sentence):
         read_take(path)
+
+
+@pytest.fixture
+def recorded(serve, home, tmp_path, monkeypatch):
+    """A take that begins in a running loop, with a style that was given by a relative path."""
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(find_style("irish"), "mine.safetensors")
+    served = serve("--style", "mine.safetensors")
+    served.command("set", controls={"loop": True, "pulse": "fixed", "tempo_bpm": 400})
+    served.command("set", controls={"length_beats": 4, "beats_per_bar": 4, "cue": "manual"})
+    for pitch in (62, 66, 69, 74):
+        served.command("note", pitch=pitch)
+        time.sleep(0.15)
+        served.command("note", pitch=pitch, velocity=0)
+    served.command("cue")
+    served.wait_for("cue", cause="loop")
+    served.command("record")
+    assert not served.wait_for("answer_end")["interrupted"]
+    served.wait_for("cue", cause="loop")
+    served.command("cue")
+    served.wait_for("cue", cause="command")
+    served.wait_for("answer_end", interrupted=False)
+    served.stop()
+    monkeypatch.chdir(home)
+    return home / "takes" / served.wait_for("take")["file"]
+
+
+def test_recording_keeps_the_loop_and_the_phrase_and_replay_says_what_has_changed(
+    recorded, tmp_path
+):
+    def replay(take, *flags):
+        result = sideman("replay", take, "-o", again, *flags)
+        assert result.returncode == 0, result.stderr
+        return part(again, "Sideman"), result.stderr
+
+    again, heard = tmp_path / "again.mid", part(recorded, "Sideman")
+    notes, said = replay(recorded)
+    assert notes == pytest.approx(heard, abs=0.001) and "differ" not in said
+
+    file = mido.MidiFile(recorded)
+    file.tracks = [track for track in file.tracks if track.name != "Sideman"]
+    file.save(cut := tmp_path / "cut.mid")
+    assert replay(cut)[0] == pytest.approx(heard, abs=0.001)
+
+    (config := tmp_path / "other.toml").write_text("[input]\nchannels = [2]")
+    assert not len(replay(recorded, "--config", config)[0])
+
+    shutil.copy(find_style("jazz"), tmp_path / "mine.safetensors")
+    assert "These answers differ from the take's" in replay(recorded)[1]
+
+
+def test_a_take_that_cannot_be_written_leaves_no_empty_file(tmp_path, monkeypatch):
+    def fail(path, _):
+        raise SidemanError(f"Cannot write {path}: No space left on device.")
+
+    monkeypatch.setattr(growing_file, "write_whole", fail)
+    header, errors = TakeHeader(FORMAT, StoredOpening.of(Opening(1))), []
+    path = new_take_path(tmp_path)
+    Recorder(
+        path, header, b"", [], lambda: 0.0, lambda _, error: errors.append(error)
+    ).thread.join()
+    assert "No space" in str(errors[0]) and not list(tmp_path.iterdir())
+
+
+def test_a_song_after_a_silence_replays_from_its_stored_opening():
+    live = Rehearsal().play(tune("D major")).wait(40).obey(commands.LockKey("E dorian"))
+    live.send("B0 40 7F").wait(40).play(tune("D major")).wait(30)
+    opening = live.openings[-1]
+    assert len(live.openings) == 2 and len(opening.phrases) == len(opening.pedals) == 1
+    written = msgspec.json.encode(StoredOpening.of(opening))
+    stored, told = msgspec.json.decode(written, type=StoredOpening).for_engine(), []
+    responder = Responder(stored, models(), Sinks(publish=told.append))
+    for time_s, entry in live.entries:
+        if time_s >= opening.time_s:
+            responder.take(time_s, entry)
+    responder.advance(live.now_s)
+    assert [event for event in told if isinstance(event, Answered)] == live.answers[1:]
+    assert live.answers[1].key == "E minor"

@@ -10,7 +10,7 @@ from sideman.models.music.midi import CONTROL_CHANGE, DAMPER, NOTE_OFF, NOTE_ON,
 from sideman.models.music.performance import Performance
 from sideman.realtime.engine.controls import Controls
 from sideman.realtime.engine.input.wiring import Binding, Wiring
-from sideman.realtime.engine.responder import Opening
+from sideman.realtime.engine.opening import Opening
 from sideman.realtime.server.demo import demo
 from sideman.realtime.server.file_player import timed_messages
 from sideman.realtime.server.model_store import ModelStore

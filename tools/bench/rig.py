@@ -1,3 +1,0 @@
-"""Moved to `tools.harness.processes`."""
-
-from sideman.tools.harness.processes import *  # noqa: F403
