@@ -32,7 +32,7 @@ def test_the_same_seed_gives_the_same_answer():
 
 async def test_events_run_from_ready_to_the_end_and_mistakes_raise():
     async with api.serve(midi={"api": "none"}) as sideman:
-        with pytest.raises(api.SidemanError, match="<= 127"):
+        with pytest.raises(api.SidemanError, match="from 0 to 127"):
             sideman.send(api.commands.PlayNote(pitch=300))
     first, *rest = [event async for event in sideman]
     assert first == sideman.server.ready

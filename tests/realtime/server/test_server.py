@@ -12,7 +12,7 @@ import pytest
 from sideman.realtime.config.settings import Settings
 from sideman.realtime.config.toml_file import read_toml
 from sideman.realtime.engine import commands, events
-from sideman.realtime.engine.responder import Responder
+from sideman.realtime.engine.time.sources import TimeSources
 from sideman.realtime.midi_file.files import read_performance
 from sideman.realtime.server.demo import demo
 from sideman.tools.harness.processes import eventually, hung_notes
@@ -33,7 +33,7 @@ async def test_an_internal_error_silences_the_synth_and_the_show_goes_on(
     async with serving(midi={"api": "jack"}, controls=slow) as (server, audience):
         play_and_cue(server)
         await asyncio.to_thread(eventually, lambda: hung_notes(synth.heard))
-        monkeypatch.setattr(Responder, "_tap", fail)
+        monkeypatch.setattr(TimeSources, "tap", fail)
         server.submit(commands.Tap())
         await audience.sees(events.Warned, lambda told: "ZeroDivisionError" in told.message)
         assert falls_silent(synth)
@@ -101,6 +101,26 @@ async def test_a_full_disk_ends_the_take_and_keeps_what_it_had(home, monkeypatch
         await audience.sees(events.Status, lambda status: not status.recording)
     assert read_performance(path).notes["pitch"].tolist() == [60]
     assert list(path.parent.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("is_demo", [True, False])
+async def test_panic_stops_the_demo_and_a_file(is_demo):
+    async with serving() as (server, audience):
+        server.submit(commands.Demo()) if is_demo else server.play(demo())
+        await audience.sees(events.NotePlayed)
+        server.submit(commands.Panic())
+        await audience.sees(events.Panicked)
+        await audience.sees(events.Status, lambda status: not status.playing)
+
+
+async def test_the_demo_keeps_a_locked_key_and_says_so():
+    async with serving() as (server, audience):
+        server.submit(commands.LockKey("G minor"))
+        server.submit(commands.Demo())
+        assert "G minor" in (await audience.sees(events.Notice)).message
+        await audience.sees(events.NotePlayed)
+    last = [event for event in audience.events if isinstance(event, events.KeyHeard)][-1]
+    assert (last.key, last.locked) == ("G minor", True)
 
 
 async def test_stopping_the_demo_releases_its_keys():
