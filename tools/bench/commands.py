@@ -47,7 +47,8 @@ def measure(size: Size) -> list[Table]:
 def _runs(
     scratch: Path, size: Size, has_ports: bool
 ) -> Iterator[tuple[str, str, tuple[object, ...]]]:
-    midi, network, style = (("-o", scratch / name) for name in ("out.mid", "network", "style"))
+    names = "answer.mid", "replay.mid", "network", "style"
+    answer, replay, network, style = (("-o", scratch / name) for name in names)
     for command in ("--help", "styles", *["ports"] * has_ports):
         yield command, "", ()
     yield "inspect", "the key network", (SHIPPED_KEY_FILE,)
@@ -59,7 +60,7 @@ def _runs(
     }
     for path, performance in files.items():
         write_performance(path, performance)
-    for command, rest in {"key": (), "answer": midi, "replay": midi, "surprise": ()}.items():
+    for command, rest in {"key": (), "answer": answer, "replay": replay, "surprise": ()}.items():
         for path, performance in files.items():
             yield command, f"{len(performance.notes):,} notes", (path, *rest)
     folders = [_labelled_folder(scratch, count) for count in size.pick((2,), (10, 100), (50, 500))]

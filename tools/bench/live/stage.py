@@ -3,6 +3,11 @@
 import random
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from functools import partial
+from http import HTTPStatus
+from http.client import HTTPConnection
 
 import numpy as np
 import psutil
@@ -11,9 +16,10 @@ from sideman.models.music.midi import NOTE_OFF, NOTE_ON, Message
 from sideman.tools.bench.live import gig
 from sideman.tools.bench.live.gig import CUE_DOWN, CUE_UP, Floats, Gig, percentiles_ms
 from sideman.tools.bench.table import Size, Table
-from sideman.tools.harness.processes import Instrument, Jack, Served, eventually
+from sideman.tools.harness.processes import Instrument, Jack, Served, eventually, free_port
 
 _NOTE_S, _TRIAL_S = 0.012, 0.2
+_LONGEST_LAUNCH_S = 120.0
 _SCALE = (60, 62, 64, 65, 67, 69, 71, 72)
 
 
@@ -23,6 +29,7 @@ def measure(size: Size) -> list[Table]:
     return [
         _latency(size.pick(2, 100, 400)),
         _footprint(size.pick(1, 3, 7), size.pick(0.1, 10, 10)),
+        _launches(size.pick((False,), (True, False), (True, False))),
     ]
 
 
@@ -125,6 +132,29 @@ def _footprint(launches: int, idle_s: float) -> Table:
         ],
         [[round(float(np.median(ready_s[1:])), 2), *idle]],
     )
+
+
+def _launches(cache_empty: tuple[bool, ...]) -> Table:
+    rows: list[list[str | float | None]] = []
+    for is_first in cache_empty:
+        with tempfile.TemporaryDirectory() as home, ThreadPoolExecutor(1) as thread:
+            environment = {"SIDEMAN_HOME": home} | ({"NUMBA_CACHE_DIR": home} if is_first else {})
+            port, launched_s = free_port(), time.perf_counter()
+            page = thread.submit(eventually, partial(_page_loaded_s, port), _LONGEST_LAUNCH_S)
+            with Served("--api", "none", "--web-port", port, environment=environment):
+                ready_s = time.perf_counter()
+                times_s = page.result() - launched_s, ready_s - launched_s
+        rows.append(["First" if is_first else "Later", *times_s])
+    method = "One launch each, with no MIDI ports. The first has to compile its kernels."
+    return Table("Launching", method, ["Launch", "Page up (s)", "Ready (s)"], rows)
+
+
+def _page_loaded_s(port: int) -> float | None:
+    with suppress(OSError), closing(HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
+        connection.request("GET", "/")
+        if connection.getresponse().status == HTTPStatus.OK:
+            return time.perf_counter()
+    return None
 
 
 def _idle(served: Served, piano: Instrument, idle_s: float) -> tuple[float, ...]:
