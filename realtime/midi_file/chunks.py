@@ -1,4 +1,4 @@
-"""Cutting a file into its header and tracks, which the libraries then read one at a time."""
+"""Cutting a file into its header and tracks."""
 
 import re
 import struct

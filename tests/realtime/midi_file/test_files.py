@@ -120,9 +120,8 @@ def test_a_missing_release_does_not_stretch_the_later_notes(read):
     assert heard(performance) == [(0.0, 0.5, 60), (0.5, 0.75, 60), (1.0, 1.25, 60)]
 
 
-@pytest.mark.parametrize("track_start", ["", "00 F701F8"])
-def test_overlapping_strokes_of_a_key_end_in_order(read, track_start):
-    performance = read(midi_bytes(track_start + "00 903C50 60 3C50 60 3C00 60 3C00"))
+def test_overlapping_strokes_of_a_key_end_in_order(read):
+    performance = read(midi_bytes("00 903C50 60 3C50 60 3C00 60 3C00"))
     assert heard(performance) == [(0.0, 1.0, 60), (0.5, 1.5, 60)]
 
 
@@ -138,10 +137,9 @@ def test_a_pedal_holds_every_track_on_its_channel_and_port(read):
     ]
 
 
-@pytest.mark.parametrize("track_start", ["", "00 F701F8"])
-def test_a_name_that_is_not_utf8_keeps_its_other_letters(read, track_start):
+def test_a_name_that_is_not_utf8_keeps_its_other_letters(read):
     name = "Flûte".encode("latin-1").hex()
-    performance = read(midi_bytes(f"{track_start} 00 FF0305{name} {C_THEN_E}"))
+    performance = read(midi_bytes(f"00 FF0305{name} {C_THEN_E}"))
     assert performance.part_names == ("Fl\N{REPLACEMENT CHARACTER}te",)
 
 

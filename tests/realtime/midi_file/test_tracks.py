@@ -1,22 +1,22 @@
-"""The two readers of a track must agree, and no bytes may crash them."""
+"""A track is read as another library reads it, and no bytes may crash the reader."""
 
+import io
 import random
 
+import mido
 import numpy as np
-import pytest
 
 from sideman.models.errors import SidemanError
-from sideman.realtime.midi_file.careful import read_carefully
 from sideman.realtime.midi_file.files import read_performance
-from sideman.realtime.midi_file.quick import read_quickly
-from tests.smf import C_THEN_E, END, midi_bytes
+from sideman.realtime.midi_file.track import read_tracks
+from tests.smf import END, midi_bytes
 
 WAITS = ["00", "00", "01", "60", "8360", "9100", "B040", "F07E", "F802", "818000"]
-SYSTEM_EVENTS = ["FF5103 07A120", "FF5103 0FF0F7", "FF5902 FD00", "FF0501 61", "FF0302 C3A9"]
-SYSTEM_EVENTS += ["F003 7E7FF7", "F701 F8"]
+METAS = ["FF5103 07A120", "FF5103 0FF0F7", "FF5902 FD00", "FF0501 61", "FF0302 C3A9"]
+SYSEXES = ["F003 7E7FF7", "F701 F8"]
 
 
-def random_track(rng):
+def random_track(rng, system_events=METAS + SYSEXES):
     """Notes, controllers and programs on a few channels, among metas and sysex."""
     events, held = [], []
     for _ in range(rng.randrange(30)):
@@ -32,7 +32,7 @@ def random_track(rng):
             case 6:
                 events.append(rng.choice([f"C{channel}{pitch}", f"8{channel}{pitch}00"]))
             case 7:
-                events.append(rng.choice(SYSTEM_EVENTS))
+                events.append(rng.choice(system_events))
     track, running = "", None
     for event in events + held[rng.random() < 0.2 :]:
         status = event[:2]
@@ -41,34 +41,18 @@ def random_track(rng):
     return track
 
 
-def contents(track):
-    channels = {
-        number: (sorted(notes.T.tolist()), sorted(pedals.T.tolist()))
-        for number, notes, pedals in track.channels
-        if notes.size or pedals.size
-    }
-    return track.name, channels, track.tempos.tolist(), track.end_tick
-
-
-def test_the_quick_reader_agrees_with_the_careful_one_or_declines():
+def test_the_events_are_those_that_mido_reads():
     rng = random.Random(0)
-    tracks = [bytes.fromhex(random_track(rng) + END) for _ in range(1500)]
-    quick = {events: track for events in tracks if (track := read_quickly(events))}
-    assert 500 < len(quick) < 1400
-    for events, track in quick.items():
-        assert contents(track) == contents(read_carefully(events)), events.hex(" ")
-
-
-@pytest.mark.parametrize(
-    "start",
-    [
-        "00 F005 7E7F0901F7 00 B00000 00 C005",  # a General MIDI reset and a sound
-        "00 FF5103 0FF0F7 00 FF5902 FD00 00 FF0302 F6F0",  # metas that look like system events
-        "F802 B0407F",  # and a long rest that does
-    ],
-)
-def test_ordinary_tracks_are_read_quickly(start):
-    assert read_quickly(bytes.fromhex(start + C_THEN_E + END)) is not None
+    for _ in range(300):
+        track = random_track(rng, METAS)  # mido loses its running status at a sysex
+        (expected,) = mido.MidiFile(file=io.BytesIO(midi_bytes(track))).tracks
+        events = read_tracks([bytes.fromhex(track + END)], in_sequence=False)
+        assert np.diff(events["tick"], prepend=0).tolist() == [own.time for own in expected]
+        for event, own in zip(events, expected, strict=True):
+            sent = own.bytes()[: 2 if own.is_meta else 3]
+            if own.type == "note_on" and not own.velocity:
+                sent[0] -= 0x10
+            assert [event["status"], event["data1"], event["data2"]][: len(sent)] == sent
 
 
 def test_damaged_files_give_playable_notes_or_one_sentence(tmp_path):
