@@ -19,6 +19,7 @@ MAX_TRACKS = 2_000
 MAX_NOTES = 2_000_000
 MAX_PEDAL_MOVES = 4_000_000
 MAX_OTHER_EVENTS = 1_000_000  # of the metas, and of the set-up messages
+MAX_BEATS = 1_000_000
 MAX_HOURS = 24
 
 PEDALS = midi.PEDALS
