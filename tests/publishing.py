@@ -10,20 +10,38 @@ from pathlib import Path
 
 from pythonosc.osc_message import OscMessage
 
-from sideman.models.music.keys import Key
+from sideman.models.music.scales import Scale
 from sideman.realtime.config.settings import Settings
 from sideman.realtime.config.toml_file import convert_table
-from sideman.realtime.engine.events import KeyHeard, Notice, Ready, Status, Warned
+from sideman.realtime.engine.events import (
+    AnswerNote,
+    BeatHeard,
+    ChordHeard,
+    KeyHeard,
+    NamedChord,
+    Notice,
+    PartPlanned,
+    Ready,
+    Status,
+    Warned,
+)
 from sideman.realtime.outputs.build import build_outputs
 from sideman.realtime.outputs.publisher import Publisher
 from sideman.tools.harness.processes import PATIENCE_S, Process, eventually
 from tests.conftest import require
 
+BEAT = BeatHeard(2.0, 2, "6/8", 112.0, confidence=0.75, bar_confidence=0.5, beats_left=3)
+CHORD = ChordHeard(
+    2.0, "F#:min7/b3", "F#m7/A", "ii7", 6, 9, (6, 9, 1, 4), 0.75, NamedChord("B:7", "B7", "V7")
+)
+BASS = PartPlanned(2.0, "bass", (AnswerNote(2.5, 0.25, 40, 70),))
 
-def heard(name, changed=True):
-    key = Key.parse(name)
+
+def heard(name, time_s=1.0, confidence=0.75):
+    key = (scale := Scale.parse(name)).key
     fields = {"tonic": key.tonic_name, "tonic_number": key.tonic, "camelot": key.camelot}
-    return KeyHeard(1.0, key=str(key), mode=key.mode, confidence=0.75, changed=changed, **fields)
+    fields |= {"scale": scale.name, "scale_notes": scale.pitch_classes, "changed": True}
+    return KeyHeard(time_s, key=str(key), mode=key.mode, confidence=confidence, **fields)
 
 
 def built(over=None, key_port=None, takes_folder=Path(), **tables):

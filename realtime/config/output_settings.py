@@ -27,7 +27,7 @@ class MqttSettings(_Table, frozen=True):
 
 
 class OscMessage(_Table, frozen=True):
-    """A message in the receiver's own terms, sent at each change of key."""
+    """A message in the receiver's own terms, sent when a change of key or scale is sure."""
 
     address: str
     arguments: tuple[int | float | str, ...] = ()  # "{tonic_number}" and the like are filled in
@@ -48,6 +48,12 @@ class ControllerSettings(_Table, frozen=True):
     mode_controller: _Controller = 103
     major_value: _ControllerValue = 0
     minor_value: _ControllerValue = 127
+    dorian_value: _ControllerValue | None = None  # None, here and next: the key's mode's
+    mixolydian_value: _ControllerValue | None = None
+    blues_value: _ControllerValue | None = None
+    root_controller: _Controller | None = None  # None, here and next: not sent
+    quality_controller: _Controller | None = None
+    beat_controller: _Controller | None = None
 
 
 class WebSettings(_Table, frozen=True):

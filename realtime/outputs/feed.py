@@ -30,7 +30,7 @@ class EventQueue:
         self._ended = False
 
     def state(self) -> list[Event]:
-        """The latest ready, status and key events that were read, for a receiver that is new."""
+        """The latest ready, status, key and chord that were read, for a receiver that is new."""
         with self._lock:
             return [self._state[kind] for kind in STATE_EVENTS if kind in self._state]
 
@@ -50,13 +50,13 @@ class EventQueue:
                 self._reader = reader = asyncio.get_running_loop().create_future()
             await reader
 
-    def put(self, event: Event) -> None:
+    def put(self, *events: Event) -> None:
         """For the server. It never blocks."""
         with self._lock:
             if len(self._waiting) >= MOST_WAITING_EVENTS:
                 latest = {type(waiting): waiting for waiting in self._waiting}
                 self._waiting = deque(latest[kind] for kind in STATE_EVENTS if kind in latest)
-            self._waiting.append(event)
+            self._waiting.extend(events)
         self._wake_reader()
 
     def end(self) -> None:

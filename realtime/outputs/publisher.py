@@ -36,10 +36,11 @@ class Publisher:
         for thread in self._threads:
             thread.start()
 
-    def publish(self, event: Event) -> None:
-        """From any thread. It never blocks."""
-        for feed in self._feeds.values():
-            feed.put(event)
+    def publish(self, *events: Event) -> None:
+        """From any thread. It never blocks. Events given together wake each output only once."""
+        if events:
+            for feed in self._feeds.values():
+                feed.put(*events)
 
     def warn(self, message: str) -> None:
         self.publish(Warned(self._now_s(), message))

@@ -9,7 +9,7 @@ from sideman.models.melody.classifier import Repertoire
 from sideman.models.melody.improviser import warm_up
 from sideman.models.melody.style import Style
 from sideman.models.music.midi import NOTE_ON
-from sideman.realtime.engine.responder import Models
+from sideman.realtime.engine.opening import Models
 from sideman.trained import catalogue
 from sideman.trained.key_network import key_network
 

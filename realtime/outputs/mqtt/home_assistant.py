@@ -2,12 +2,12 @@
 
 import re
 import zlib
-from typing import Any
+from typing import Any, get_args, get_type_hints
 
 import msgspec
 
 from sideman.models.music.keys import KEYS
-from sideman.realtime.engine.controls import LONGEST_ANSWER_BEATS
+from sideman.realtime.engine.controls import LONGEST_ANSWER_BEATS, Controls
 from sideman.realtime.engine.events import Status
 
 _AUTOMATIC = "automatic"
@@ -53,6 +53,7 @@ class Discovery:
 
     def _entities(self, styles: tuple[str, ...]) -> list[tuple[str, str, dict[str, Any]]]:
         percent = {"unit_of_measurement": "%"}
+        per_minute = {"unit_of_measurement": "bpm"}
         switch = {"payload_on": "true", "payload_off": "false"}
         return [
             ("sensor", "key", self._key("value_json.key") | {"icon": "mdi:music-clef-treble"}),
@@ -62,28 +63,41 @@ class Discovery:
                 "confidence",
                 self._key("(value_json.confidence * 10) | round * 10") | percent,
             ),
+            ("sensor", "scale", self._key("value_json.scale")),
+            ("sensor", "chord", self._state("chord", "value_json.name")),
+            ("sensor", "metre", self._state("beat", "value_json.metre")),
+            ("sensor", "tempo", self._state("beat", "value_json.tempo_bpm | round") | per_minute),
             ("sensor", "turn", self._status("value_json.turn")),
             ("button", "answer", self._button("cue")),
             ("button", "new_song", self._button("new_song")),
+            ("button", "downbeat", self._button("downbeat")),
             ("button", "panic", self._button("panic")),
             ("select", "key_lock", self._key_lock()),
             ("select", "style", self._control("style") | {"options": styles}),
+            ("select", "cue", self._choice("cue")),
+            ("select", "accompany", self._choice("accompany")),
+            ("switch", "click", self._control("click", " | lower") | switch),
             ("switch", "mute", self._control("mute", " | lower") | switch),
             ("number", "adventurousness", self._control("adventurousness") | _range(1, 0.01)),
             ("number", "length", self._control("length_beats") | _range(LONGEST_ANSWER_BEATS, 1)),
         ]
 
+    def _state(self, event: str, expression: str) -> dict[str, Any]:
+        return {"state_topic": f"{self._base}/{event}", "value_template": f"{{{{ {expression} }}}}"}
+
     def _key(self, expression: str) -> dict[str, Any]:
-        return {"state_topic": f"{self._base}/key", "value_template": f"{{{{ {expression} }}}}"}
+        return self._state("key", expression)
 
     def _status(self, expression: str) -> dict[str, Any]:
         """An offline status has no other fields, and `None` means unknown."""
-        template = f"{{{{ ({expression}) if value_json.online else None }}}}"
-        return {"state_topic": f"{self._base}/status", "value_template": template}
+        return self._state("status", f"({expression}) if value_json.online else None")
 
     def _control(self, name: str, filters: str = "") -> dict[str, Any]:
         state = self._status(f"value_json.controls.{name}{filters}")
         return state | {"command_topic": f"{self._base}/controls/{name}/set"}
+
+    def _choice(self, name: str) -> dict[str, Any]:
+        return self._control(name) | {"options": get_args(get_type_hints(Controls)[name])}
 
     def _button(self, command: str) -> dict[str, Any]:
         return {"command_topic": f"{self._base}/{command}/set"}

@@ -6,7 +6,18 @@ from collections.abc import Iterator, Sequence
 from sideman.models.errors import SidemanError
 from sideman.models.music.keys import Key
 from sideman.realtime.config.output_settings import OscMessage
-from sideman.realtime.engine.events import Answered, AnswerEnded, Event, KeyHeard, Status, Warned
+from sideman.realtime.engine.events import (
+    Answered,
+    AnswerEnded,
+    AnswerNote,
+    BeatHeard,
+    ChordHeard,
+    Event,
+    KeyHeard,
+    PartPlanned,
+    Status,
+    Warned,
+)
 from sideman.realtime.outputs.command_reader import no_such
 
 Argument = int | float | str
@@ -18,10 +29,17 @@ OWN_ADDRESSES = (
     "/sideman/no_key",
     "/sideman/probabilities",
     "/sideman/tempo",
+    "/sideman/scale",
+    "/sideman/beat",
+    "/sideman/chord",
+    "/sideman/chord/notes",
+    "/sideman/no_chord",
     "/sideman/turn",
     "/sideman/answer",
     "/sideman/answer/note",
     "/sideman/answer_end",
+    "/sideman/part",
+    "/sideman/part/note",
     "/sideman/warning",
 )
 
@@ -29,11 +47,11 @@ _ADDRESS = re.compile(r"(/[^\x00-\x20#*,/?\[\]{}\x7f-\U0010ffff]+)+")  # as OSC 
 _PLACEHOLDER = re.compile(r"\{(\w*)\}")
 
 
-def wanted_messages(event: Event, wanted: Sequence[OscMessage]) -> Iterator[Message]:
-    if isinstance(event, KeyHeard) and event.changed and event.key is not None:
-        values = _key_values(Key.parse(event.key))
-        for message in wanted:
-            yield message.address, [_filled(argument, values) for argument in message.arguments]
+def wanted_messages(heard: KeyHeard, wanted: Sequence[OscMessage]) -> Iterator[Message]:
+    key = Key.parse(heard.key or "")
+    values = _key_values(key, heard.scale or key.mode)
+    for message in wanted:
+        yield message.address, [_filled(argument, values) for argument in message.arguments]
 
 
 def own_messages(event: Event) -> Iterator[Message]:
@@ -42,6 +60,20 @@ def own_messages(event: Event) -> Iterator[Message]:
             yield "/sideman/key", (key, tonic, mode, float(event.confidence), camelot)
             yield "/sideman/probabilities", [*map(float, event.probabilities)]
             yield "/sideman/tempo", [float(event.tempo_bpm)]
+            yield "/sideman/scale", (event.scale or mode, *event.scale_notes)
+        case BeatHeard():
+            floats = map(float, (event.tempo_bpm, event.confidence, event.bar_confidence))
+            yield "/sideman/beat", (event.place, event.metre, *floats, event.beats_left or 0)
+        case ChordHeard(name=str(name), chord=str(chord), root_number=int(root)):
+            bass = root if event.bass_number is None else event.bass_number
+            expected = event.next.name if event.next else ""
+            yield (
+                "/sideman/chord",
+                (name, chord, event.numeral or "", root, bass, float(event.confidence), expected),
+            )
+            yield "/sideman/chord/notes", event.notes
+        case ChordHeard():
+            yield "/sideman/no_chord", ()
         case KeyHeard(changed=True):
             yield "/sideman/no_key", ()
         case Status():
@@ -49,18 +81,22 @@ def own_messages(event: Event) -> Iterator[Message]:
         case Answered():
             yield "/sideman/answer", (event.number, len(event.notes), event.key or "", event.style)
             for note in event.notes:
-                delay_s = float(note.time_s - event.time_s)
-                yield (
-                    "/sideman/answer/note",
-                    (note.pitch, note.velocity, delay_s, float(note.duration_s)),
-                )
+                yield "/sideman/answer/note", _note_arguments(note, event.time_s)
+        case PartPlanned():
+            yield "/sideman/part", (event.part, len(event.notes), int(event.stopped))
+            for note in event.notes:
+                yield "/sideman/part/note", (event.part, *_note_arguments(note, event.time_s))
         case AnswerEnded():
             yield "/sideman/answer_end", (event.number, int(event.interrupted))
         case Warned():
             yield "/sideman/warning", [event.message]
 
 
-def _key_values(key: Key) -> dict[str, Argument]:
+def _note_arguments(note: AnswerNote, now_s: float) -> tuple[Argument, ...]:
+    return note.pitch, note.velocity, float(note.time_s - now_s), float(note.duration_s)
+
+
+def _key_values(key: Key, scale: str) -> dict[str, Argument]:
     return {
         "key": str(key),
         "tonic": key.tonic_name,
@@ -68,6 +104,8 @@ def _key_values(key: Key) -> dict[str, Argument]:
         "mode": key.mode,
         "Mode": key.mode.capitalize(),
         "mode_number": int(key.mode == "minor"),
+        "scale": scale,
+        "Scale": "Minor Blues" if scale == "blues" else scale.capitalize(),  # as Live names them
         "sharps": key.sharps,
         "camelot": key.camelot,
     }
@@ -88,7 +126,7 @@ def check_message(message: OscMessage) -> None:
             f"{message.address!r} is not an OSC address; write one like /song/key, in ASCII,"
             " with no spaces or # * , ? [ ] { }."
         )
-    known = _key_values(Key(0, "major"))
+    known = _key_values(Key(0, "major"), "major")
     for argument in message.arguments:
         if not isinstance(argument, str) and abs(argument) >= 2**31:
             raise SidemanError(f"osc.on_key: {argument} does not fit OSC's 32 bits.")

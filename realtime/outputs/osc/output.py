@@ -1,8 +1,9 @@
-"""OSC over UDP: the key and answers out, and commands in."""
+"""OSC over UDP: events out, and commands in."""
 
 import asyncio
 import contextlib
 import socket
+from collections.abc import Iterable
 from functools import partial
 
 from sideman.models.errors import SidemanError
@@ -12,11 +13,13 @@ from sideman.realtime.outputs.feed import Feed
 from sideman.realtime.outputs.gate import Gate
 from sideman.realtime.outputs.osc.messages import (
     OWN_ADDRESSES,
+    Message,
     check_message,
     own_messages,
     wanted_messages,
 )
 from sideman.realtime.outputs.osc.packets import read_message, split_packet, write_message
+from sideman.realtime.outputs.sure_key import SureKey
 
 LOOK_UP_RETRY_S = 5.0
 
@@ -53,11 +56,14 @@ class Osc:
                 commands = partial(_Commands, Gate("OSC", feed.send, feed.warn))
                 transport, _ = await loop.create_datagram_endpoint(commands, sock=self._listener)
                 stack.callback(transport.close)
+            sure_key = SureKey()
             async for event in feed:
+                heard = sure_key.change(event)
                 for receiver, wanted in receivers.items():
-                    messages = wanted_messages(event, wanted) if wanted else own_messages(event)
-                    for address, arguments in messages:
-                        receiver.send(write_message(address, arguments))
+                    if not wanted:
+                        receiver.send(own_messages(event))
+                    elif heard:
+                        receiver.send(wanted_messages(heard, wanted))
 
 
 def _receiver_address(text: str) -> tuple[str, int]:
@@ -80,10 +86,11 @@ class _Receiver:
             socket.inet_pton(self._socket.family, host)
             self._address = (host, port)
 
-    def send(self, packet: bytes) -> None:
+    def send(self, messages: Iterable[Message]) -> None:
         try:
             if self._address is not None:
-                self._socket.sendto(packet, self._address)
+                for message in messages:
+                    self._socket.sendto(write_message(*message), self._address)
         except OSError as error:
             self._warn_once(error)
 

@@ -1,5 +1,6 @@
 import asyncio
 import logging
+import re
 import signal
 import socket
 import subprocess
@@ -18,7 +19,7 @@ from sideman.realtime.outputs.command_reader import read_text
 from sideman.realtime.outputs.mqtt import output as mqtt
 from sideman.tools.harness.processes import Mosquitto, eventually, find_program
 from tests.conftest import require
-from tests.publishing import Subscriber, built, heard, publishing
+from tests.publishing import BASS, BEAT, CHORD, Subscriber, built, heard, publishing
 
 PASSWORD = "hunter2-secret"
 
@@ -45,13 +46,16 @@ def test_state_is_retained_events_are_not_and_commands_come_in(url, running):
     with publishing(outputs.outputs, Ready(0.0, page_url="?token=secret")) as station:
         early = online(running, port, base="a/b")
         station.publish(Cued(1.0, "pause"))
-        station.publish(heard("F# minor"))
+        for event in (BEAT, CHORD, BASS, heard("F# minor")):
+            station.publish(event)
         early.wait_for("a/b/key", key="F# minor", tonic="F#", mode="minor", confidence=0.75)
+        assert early.wait_for("a/b/beat", place=2) and early.wait_for("a/b/part", part="bass")
         assert early.payloads("a/b/cue") == [{"type": "cue", "time": 1.0, "cause": "pause"}]
 
         late = online(running, port, base="a/b")
         late.wait_for("a/b/key", key="F# minor")
-        assert {topic for topic, _ in late.messages} == {"a/b/key", "a/b/status"}
+        late.wait_for("a/b/chord", name="F#m7/A")
+        assert {topic for topic, _ in late.messages} == {"a/b/key", "a/b/chord", "a/b/status"}
         narrow = running(Subscriber(port, topic="a/b/key"))
         narrow.wait_for("a/b/key")
         assert len(narrow.messages) == 1
@@ -276,18 +280,27 @@ def test_home_assistant_is_told_of_the_device_and_again_when_it_restarts(broker,
     style = "a/#+ {{ x }}"
     started = station(url=broker.url, base_topic="studio/piano", home_assistant=True)
     subscriber = online(running, broker.port, base="studio/piano")
+    for event in (BEAT, CHORD):
+        started.publish(event)
     started.publish(Status(1.0, controls=Controls(style=style), styles=("jazz",)))
     subscriber.wait_for("studio/piano/status", time=1.0)
 
     topics = {topic for topic, _ in subscriber.messages}
     assert not any("{{" in topic for topic in topics)
     configs = {topic: subscriber.payloads(topic)[-1] for topic in topics if "/config" in topic}
-    assert len({config["unique_id"] for config in configs.values()}) == len(configs) == 12
+    assert len({config["unique_id"] for config in configs.values()}) == len(configs) == 20
     for topic, config in configs.items():
         assert len(topic.split("/")) == 5
         assert config["availability_topic"] == "studio/piano/status"
         if topic.split("/")[1] == "button":
             assert read_text(config["command_topic"].split("/")[2], b"PRESS")
+        elif "/controls/" in config.get("command_topic", ""):
+            control = config["command_topic"].removeprefix("studio/piano/").removesuffix("/set")
+            for value in config.get("options") or [config.get("payload_on", config.get("max"))]:
+                assert read_text(control, str(value).encode())
+        fields = re.findall(r"value_json\.(\w+)", config.get("value_template", ""))
+        if fields:
+            assert set(fields) <= subscriber.wait_for(config["state_topic"]).keys()
     (styles,) = (topic for topic in configs if "/style/" in topic)
     assert configs[styles]["options"] == ["jazz", style]
 

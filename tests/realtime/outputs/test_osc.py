@@ -1,11 +1,14 @@
+from typing import get_args
+
 import pytest
 from pythonosc.udp_client import SimpleUDPClient
 
 from sideman.models.errors import SidemanError
-from sideman.realtime.engine.commands import Cue, Stop
+from sideman.realtime.engine.commands import Command, Cue, Stop
 from sideman.realtime.engine.controls import Controls
-from sideman.realtime.engine.events import Answered, AnswerNote, Status, Warned
-from tests.publishing import OscReceiver, built, heard, publishing
+from sideman.realtime.engine.events import Answered, AnswerNote, ChordHeard, Status, Warned
+from sideman.realtime.outputs.osc.messages import OWN_ADDRESSES
+from tests.publishing import BASS, BEAT, CHORD, OscReceiver, built, heard, publishing
 
 
 def test_each_receiver_gets_the_key_as_flat_typed_arguments():
@@ -17,6 +20,27 @@ def test_each_receiver_gets_the_key_as_flat_typed_arguments():
             arguments = receiver.arguments("/sideman/key")
             assert arguments == ["F# minor", 6, "minor", 0.75, "11A"]
             assert [*map(type, arguments)] == [str, int, str, float, str]
+
+
+def test_the_scale_the_beat_the_chord_and_the_parts_are_flat_too():
+    with OscReceiver() as receiver:
+        with publishing(built(osc={"send": [receiver.address]}).outputs) as station:
+            for event in (heard("D dorian"), BEAT, CHORD, ChordHeard(3.0), BASS):
+                station.publish(event)
+        assert receiver.arguments("/sideman/scale") == ["dorian", 2, 4, 5, 7, 9, 11, 0]
+        assert [receiver.message() for _ in range(6)] == [
+            ("/sideman/beat", [2, "6/8", 112.0, 0.75, 0.5, 3]),
+            ("/sideman/chord", ["F#m7/A", "F#:min7/b3", "ii7", 6, 9, 0.75, "B7"]),
+            ("/sideman/chord/notes", [6, 9, 1, 4]),
+            ("/sideman/no_chord", []),
+            ("/sideman/part", ["bass", 1, 0]),
+            ("/sideman/part/note", ["bass", 40, 70, 0.5, 0.25]),
+        ]
+
+
+def test_no_address_that_is_sent_is_also_a_command():
+    commands = {f"/sideman/{kind.__struct_config__.tag}" for kind in get_args(Command)}
+    assert not commands & set(OWN_ADDRESSES)
 
 
 def test_names_are_arguments_and_never_part_of_an_address():

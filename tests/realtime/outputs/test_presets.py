@@ -12,9 +12,18 @@ from sideman.realtime.config.presets import read_settings
 from sideman.realtime.config.settings import MidiSettings, Settings
 from sideman.realtime.config.toml_file import read_toml
 from sideman.realtime.engine.input.wiring import Binding, Wiring
-from tests.publishing import OscReceiver, built, heard, publishing
+from tests.publishing import BEAT, CHORD, OscReceiver, built, heard, publishing
 
-KEY_EVENTS = [heard("F# minor"), heard("F# minor", changed=False), heard("Bb major")]
+KEY_EVENTS = [
+    heard("F# minor", 0.0),
+    heard("A major", 1.0),  # a guess that does not last
+    heard("F# minor", 2.0),
+    *(heard(name, 3.0, confidence=1.0) for name in ("D dorian", "G mixolydian", "Bb blues")),
+]
+
+
+class Cable(list):
+    send_message = list.append
 
 
 def preset(name):
@@ -44,24 +53,30 @@ def test_ableton_live_gets_its_root_and_scale_at_each_change_and_nothing_else():
         with publishing(built(settings, osc={"send": [live.address]}).outputs) as station:
             for event in KEY_EVENTS:
                 station.publish(event)
-        assert [live.message() for _ in range(4)] == [
-            ("/live/song/set/root_note", [6]),
-            ("/live/song/set/scale_name", ["Minor"]),
-            ("/live/song/set/root_note", [10]),
-            ("/live/song/set/scale_name", ["Major"]),
+        assert [live.message() for _ in range(8)] == [
+            (f"/live/song/set/{name}", [value])
+            for scale in ((6, "Minor"), (2, "Dorian"), (7, "Mixolydian"), (10, "Minor Blues"))
+            for name, value in zip(("root_note", "scale_name"), scale, strict=True)
         ]
 
 
 def test_a_voicelive_gets_its_key_and_scale_controllers_at_each_change():
-    class Cable(list):
-        send_message = list.append
-
     cable = Cable()
     outputs = built(preset("voicelive"), key_port=cable).outputs
     with publishing(outputs) as station:
-        for event in KEY_EVENTS:
+        for event in (*KEY_EVENTS, CHORD, BEAT):
             station.publish(event)
-    assert cable == [*map(bytes.fromhex, ("B01E06", "B01F03", "B01E0A", "B01F00"))]
+    assert b"".join(cable).hex(" ", 6) == "b01e06b01f03 b01e02b01f04 b01e07b01f02 b01e0ab01f02"
+
+
+def test_controllers_give_a_scale_its_keys_mode_and_can_send_the_chord_and_the_beat():
+    cable = Cable()
+    asked = {"enabled": True, "root_controller": 1, "quality_controller": 2, "beat_controller": 3}
+    with publishing(built(controllers=asked, key_port=cable).outputs) as station:
+        for event in (heard("D dorian"), heard("D minor", confidence=1.0), *[CHORD, BEAT] * 2):
+            station.publish(event)
+    sent = [(controller, value) for _, controller, value in cable]
+    assert sent == [(102, 2), (103, 127), (1, 6), (2, 10), (3, 2), (3, 2)]
 
 
 def test_home_assistant_asks_for_its_broker():
