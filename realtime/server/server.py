@@ -17,6 +17,7 @@ from sideman.realtime.outputs.feed import Output
 from sideman.realtime.outputs.publisher import Publisher
 from sideman.realtime.ports import wire
 from sideman.realtime.ports.status import PortStatus
+from sideman.realtime.server.link import LinkSession
 from sideman.realtime.server.model_store import ModelStore
 from sideman.realtime.server.recording import Recording
 from sideman.realtime.server.session import Session
@@ -108,6 +109,8 @@ class Server:
         )
         self._storage = StorageCommands(settings, session, ports, store, self.now_s)
         outputs_closing.push_async_callback(asyncio.to_thread, self._storage.close)
+        self._link = LinkSession(session, self.now_s)
+        closing.callback(self._link.close)
         closing.callback(session.close)
         if settings.recording.enabled:
             recording.begin(opening.time_s)
@@ -141,8 +144,9 @@ class Server:
             self._loop.call_soon_threadsafe(self._session.do, self._publish, ())
 
     def _publish(self, told: Sequence[events.Event]) -> None:
+        self._publisher.publish(*told)
         for event in told:
-            self._publisher.publish(event)
+            self._link.hear(event)
             if isinstance(event, events.Learned):
                 self._storage.remember(event.binding)
         session, engine = self._session, self._session.engine
@@ -160,4 +164,5 @@ class Server:
         )
         if status != self._status:
             self._status = status
-            self._publisher.publish(events.Status(self.now_s(), *status))
+            self._publisher.publish(changed := events.Status(self.now_s(), *status))
+            self._link.hear(changed)

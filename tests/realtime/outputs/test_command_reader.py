@@ -86,8 +86,8 @@ def test_osc_messages(packet, command):
 
 
 def test_a_word_that_is_neither_on_nor_off_presses_no_button():
-    with pytest.raises(SidemanError, match="new_song takes nothing, or 1"):
-        read_text("new_song", b"unavailable")
+    with pytest.raises(SidemanError, match="panic takes nothing, or 1"):
+        read_text("panic", b"unavailable")
 
 
 def test_a_null_in_a_string_does_not_shift_what_follows_it():
