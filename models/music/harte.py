@@ -27,6 +27,12 @@ def read_harte(label: str) -> Chord | None:
     """The nearest chord of a known quality; None for no chord, or an unknown one."""
     if label in (NO_CHORD, UNKNOWN_CHORD):
         return None
+    root, steps, bass_step = harte_tones(label)
+    return Chord(root, nearest_quality(steps), bass_step)
+
+
+def harte_tones(label: str) -> tuple[int, set[int], int]:
+    """Exactly what a chord's label says: its root, and its tones and bass above the root."""
     written = _LABEL.fullmatch(label)
     quality = "maj" if written is None or written["quality"] is None else written["quality"]
     if written is None or quality not in _SHORTHANDS:
@@ -40,7 +46,7 @@ def read_harte(label: str) -> Chord | None:
                 degree_semitones(edit)
             )  # a ninth stays above the octave, and so counts for none
     root = Key.parse(written["letter"]).tonic + _alteration(written["signs"])
-    return Chord(root % 12, nearest_quality(steps), degree_semitones(written["bass"] or "1") % 12)
+    return root % 12, steps, degree_semitones(written["bass"] or "1") % 12
 
 
 def _alteration(signs: str) -> int:

@@ -1,0 +1,1 @@
+"""Naming the chord as it is played, and foretelling the next."""

@@ -1,0 +1,1 @@
+"""Scoring live chords, the next chord and melody finding."""

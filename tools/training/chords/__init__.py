@@ -1,0 +1,1 @@
+"""Training the chord network, the hands network and the library of progressions."""

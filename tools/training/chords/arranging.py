@@ -1,0 +1,139 @@
+"""Practice music whose chords and melody are known. Part 0 is the tune, and part 1 the rest."""
+
+from collections.abc import Callable
+from random import Random
+from typing import Literal
+
+import numpy as np
+
+from sideman.models.music.chords import Chord, ChordChange
+from sideman.models.music.keys import KEYS, Key
+from sideman.models.music.performance import NOTE, Notes, Performance
+from sideman.tools.corpus.harmonised import Harmonised
+from sideman.tools.synthetic import progressions
+from sideman.tools.synthetic.comping import COMPING_PART, MELODY_PART, TEXTURES, comping
+from sideman.tools.synthetic.comping_figures import comp
+from sideman.tools.synthetic.harmony import Harmony
+from sideman.tools.synthetic.pieces import keyboard_piece
+
+Arrangement = Literal["comped", "hymn", "figured"]
+PracticeIdiom = Literal["comping", "classical"]
+
+
+def practice_piece(idiom: PracticeIdiom, rng: Random) -> Harmonised:
+    if idiom == "classical":
+        return _in_figures(progressions.classical(rng.choice(KEYS), rng), rng)
+    made = comping(f"practice {rng.random()}", bars=rng.choice((8, 12, 16, 24)))
+    return Harmonised(made.performance, made.chords)
+
+
+def arranged(piece: Harmonised, arrangement: Arrangement, rng: Random) -> Harmonised | None:
+    """None if the piece lacks the chords or the beats that the arrangement needs."""
+    return _ARRANGERS[arrangement](piece, rng)
+
+
+def _comped(piece: Harmonised, rng: Random) -> Harmonised | None:
+    """A real tune and its changes, over generated comping or replaced by it."""
+    if piece.beats is None or not any(chord for _, chord in piece.chords):
+        return None
+    first = int(np.argmax(piece.beats.places == 1))
+    beats_s, metre = piece.beats.times_s[first:][:256], piece.beats.metres[first]
+    beats_s = beats_s[: len(beats_s) // metre.beats * metre.beats]
+    if len(beats_s) == 0:
+        return None
+    starts_s, harmonies = _harmonies(piece)
+    places = np.searchsorted(starts_s[1:], beats_s + 0.05)
+    by_beat, has_tune = [harmonies[place] for place in places], rng.random() < 0.7
+    texture = rng.choice([one for one in TEXTURES if one != "boogie"])
+    written = np.array(list(comp(texture, metre, by_beat, not has_tune, rng)))
+    left = np.zeros(len(written), NOTE)
+    left["onset_s"] = piece.beats.seconds_at(first + written[:, 0])
+    ends = first + written[:, 0] + rng.uniform(0.7, 1) * written[:, 1]
+    left["release_s"], left["pitch"] = piece.beats.seconds_at(ends), written[:, 2]
+    left["velocity"], left["part"] = rng.randrange(56, 84), COMPING_PART
+    tune = _as_tune(piece, rng.uniform(67, 79))
+    tune = tune[(tune["onset_s"] < beats_s[-1]) & has_tune]
+    chords = [ChordChange(at_s, one.chord) for at_s, one in zip(beats_s, by_beat, strict=True)]
+    chords = [
+        new
+        for old, new in zip([None, *by_beat], chords, strict=False)
+        if not old or old.chord != new.chord
+    ]
+    return Harmonised(_together(tune, left), chords)
+
+
+def _hymn(piece: Harmonised, rng: Random) -> Harmonised:
+    """A real tune with three voices struck under it, note against note, and no louder."""
+    tune = _as_tune(piece, rng.uniform(64, 74))[:160]
+    slowing = max(rng.uniform(0.35, 0.9) / np.median(np.diff(tune["onset_s"], append=1e3)), 1)
+    tune["onset_s"] *= slowing
+    tune["release_s"] *= slowing
+    scale = set(np.argsort(np.bincount(tune["pitch"] % 12, minlength=12))[-7:].tolist())
+    triads = [Chord(root, quality) for root in range(12) for quality in ("maj", "min")]
+    passing, opening, shortest_s = rng.uniform(0, 0.25), rng.random(), rng.uniform(0.2, 0.7)
+    below: list[list[float]] = []
+    struck_s = -np.inf
+    for onset_s, release_s, top, velocity, _ in tune.tolist():
+        if onset_s - struck_s < shortest_s:
+            for voice in below[-3:]:
+                voice[1] = release_s if voice[0] == struck_s else voice[1]
+            continue
+        own = [one.pitch_classes for one in triads if top % 12 in one.pitch_classes]
+        tones = max(own, key=lambda tones: len(scale.intersection(tones)) + rng.random())
+        lower = [pitch for pitch in range(top - 1, top - 30, -1) if pitch % 12 in tones]
+        alto, tenor = lower[1:4:2] if rng.random() < opening else lower[:2]
+        bass = tenor - 3 - (tenor - 3 - rng.choice((tones[0], tones[0], tones[1]))) % 12
+        struck_s, middle_s = onset_s, (onset_s + release_s) / 2
+        for pitch in (alto, tenor, bass - 12 * (bass > 55)):
+            end_s = release_s
+            if rng.random() < passing and release_s - onset_s > 0.4:
+                step, end_s = rng.choice((-2, -1, 1, 2)), middle_s
+                below.append([middle_s, release_s, pitch + step, velocity, COMPING_PART])
+            below.append([onset_s, end_s, pitch, velocity, COMPING_PART])
+    return Harmonised(_together(tune, np.array(list(map(tuple, below)), NOTE)), [])
+
+
+def _figured(piece: Harmonised, rng: Random) -> Harmonised | None:
+    """A real progression in new keyboard figures."""
+    if not any(chord for _, chord in piece.chords):
+        return None
+    starts_s, harmonies = _harmonies(piece)
+    lengths_s = np.diff(starts_s, append=piece.performance.end_s)
+    counts = np.clip(np.round(lengths_s / np.median(lengths_s).clip(0.1)), 1, 3).astype(int)
+    held = [one for one, count in zip(harmonies, counts, strict=True) for _ in range(count)]
+    first = rng.randrange(max(len(held) - 48, 1))
+    return _in_figures(held[first : first + 48], rng)
+
+
+def _in_figures(harmonies: list[Harmony], rng: Random) -> Harmonised:
+    beats, beat_s = rng.choice((1, 2, 2, 2, 3, 4)), rng.uniform(0.35, 0.75)
+    chords = [ChordChange(at * beats * beat_s, one.chord) for at, one in enumerate(harmonies)]
+    return Harmonised(keyboard_piece(harmonies, beats, beat_s, rng).performance, chords)
+
+
+def _harmonies(piece: Harmonised) -> tuple[list[float], list[Harmony]]:
+    """Each known chord's start, and the chord in the key that the piece's notes fit best."""
+    counts = np.bincount(piece.performance.notes["pitch"] % 12, minlength=12)
+    key: Key = max(KEYS[:12], key=lambda key: counts[list(key.scale)].sum())
+    known = [(time_s, chord) for time_s, chord in piece.chords if chord]
+    return [time_s for time_s, _ in known], [Harmony(c, c.scale(key), key) for _, c in known]
+
+
+def _as_tune(piece: Harmonised, middle_pitch: float) -> Notes:
+    tune = piece.performance.notes.copy()
+    tune["pitch"] += 12 * round((middle_pitch - np.median(tune["pitch"])) / 12)
+    tune["velocity"], tune["part"] = 80, MELODY_PART
+    return tune
+
+
+def _together(tune: Notes, rest: Notes) -> Performance:
+    notes = np.concatenate([tune, rest], dtype=NOTE)
+    notes["pitch"] = notes["pitch"].clip(0, 127)
+    return Performance(notes[np.argsort(notes["onset_s"], kind="stable")])
+
+
+_ARRANGERS: dict[Arrangement, Callable[[Harmonised, Random], Harmonised | None]] = {
+    "comped": _comped,
+    "hymn": _hymn,
+    "figured": _figured,
+}

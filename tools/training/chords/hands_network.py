@@ -1,0 +1,152 @@
+"""Making a hands network. It learns from melody tracks among others, and from bare tunes."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sideman.models.errors import SidemanError
+from sideman.models.files.model_file import Card, write_model
+from sideman.models.listening.hand_features import FEATURE_COUNT, describe
+from sideman.models.listening.hands import in_melody, is_single_line
+from sideman.models.music.performance import Performance
+from sideman.models.rnn.kernels.lanes import LANES, Floats, aligned_zeros
+from sideman.models.rnn.network import Network
+from sideman.tools.corpus.harmonised import CorpusPiece, Harmonised, read_corpus, split_works
+from sideman.tools.evaluation.chords.melody_finding import (
+    melody_part,
+    on_one_keyboard,
+    score_finder,
+)
+from sideman.tools.evaluation.key.report import corpus_names
+from sideman.tools.synthetic.comping import COMPING_PART, MELODY_PART
+from sideman.tools.training.chords import variations
+from sideman.tools.training.chords.sources import (
+    HarmonyRecipe,
+    PieceSource,
+    drawn_pieces,
+    gather_sources,
+    identity_of,
+    windows,
+)
+from sideman.tools.training.fitting import Batch
+from sideman.tools.training.pipeline import trained_network
+from sideman.tools.training.workers import Workers
+
+_MOST_NOTES = 640
+_JUDGED_NOTES = 1024  # in each lane
+_STEP = np.dtype([("values", "f4", FEATURE_COUNT), ("is_melody", "f4")])
+
+
+class HandsRecipe(HarmonyRecipe, frozen=True, kw_only=True):
+    kind = "hands"
+    inputs = FEATURE_COUNT
+    outputs = 1
+
+
+@dataclass(frozen=True)
+class HandsExamples:
+    sources: Sequence[PieceSource]
+    players = lanes = LANES
+
+    def batches(self, frames: int, rng: np.random.Generator) -> Iterator[Batch]:
+        pieces = drawn_pieces(self.sources, _MOST_NOTES, rng)
+
+        def next_piece() -> NDArray[np.void]:
+            return _steps(_varied(next(pieces), rng).performance)
+
+        inputs = aligned_zeros(frames, FEATURE_COUNT, LANES)
+        for batch in zip(*(windows(next_piece, frames, rng) for _ in range(LANES)), strict=True):
+            truths = np.empty((frames, 1, LANES), np.float32)
+            for lane, (steps, _) in enumerate(batch):
+                inputs[:, :, lane], truths[:, 0, lane] = steps["values"], steps["is_melody"]
+            yield Batch(inputs, np.array([fresh for _, fresh in batch]), partial(_loss, truths))
+
+    def identity(self) -> object:
+        return identity_of(self.sources)
+
+    def error(self, network: Network) -> float:
+        """One less the geometric mean of the right verdict's probability, on a fixed draw."""
+        batch = next(self.batches(_JUDGED_NOTES, np.random.default_rng(0)))
+        scores = network.run(batch.inputs)
+        return 1 - math.exp(-batch.loss(scores, np.empty_like(scores)) / scores.size)
+
+
+def make_hands_network(
+    path: Path,
+    folders: Sequence[Path],
+    recipe: HandsRecipe,
+    workers: Workers,
+    start: tuple[Card, Network] | None = None,
+) -> Card:
+    """Train a network and write it to `path`. A run that was stopped resumes."""
+    taught, held_out = {}, {}
+    for name, folder in corpus_names(folders).items():
+        pieces = [
+            piece
+            for piece in read_corpus(folder, needs_chords=False)
+            if melody_part(piece.performance) is not None or is_single_line(piece.performance.notes)
+        ]
+        if not pieces:
+            raise SidemanError(f"{folder} has no bare tune, and no file with a track named Melody.")
+        own, held_out[name] = split_works(pieces, recipe.validation_share, name)
+        taught[name] = list(map(_in_two_parts, own))
+    examples = HandsExamples(gather_sources(taught, recipe))
+    unseen = {name: list(map(_in_two_parts, own)) for name, own in held_out.items()}
+    judges = HandsExamples(gather_sources(unseen, recipe.in_small()))
+    parent, first = start or (None, None)
+    with trained_network(recipe, examples, judges.error, workers, start=first) as network:
+        scores = {}
+        for name, pieces in held_out.items():
+            find = partial(in_melody, network=network)
+            if found := score_finder(find, (piece.performance for piece in pieces)):
+                scores[f"validation F-measure, {name}"] = found.f_measure
+        card = recipe.card(path.stem, list(taught), scores, parent)
+        write_model(path, card, network.to_arrays())
+    return card
+
+
+def _in_two_parts(piece: CorpusPiece) -> Harmonised:
+    notes, part = piece.performance.notes.copy(), melody_part(piece.performance)
+    notes["part"] = np.where(part is None or notes["part"] == part, MELODY_PART, COMPING_PART)
+    return replace(piece.harmonised(), performance=Performance(notes))
+
+
+def _varied(piece: Harmonised, rng: np.random.Generator) -> Harmonised:
+    piece = variations.excerpt(piece, int(rng.choice((40, 160, _MOST_NOTES, _MOST_NOTES))), rng)
+    notes = piece.performance.notes.copy()
+    is_tune = notes["part"] == MELODY_PART
+    # A bare tune may be played anywhere on the keyboard.
+    shift = (
+        rng.integers(48, 88) - np.median(notes["pitch"]) if is_tune.all() else rng.normal(0, 2.5)
+    )
+    notes["pitch"] += round(shift)
+    is_even = np.ptp(notes["velocity"]) < 30
+    if is_even:
+        notes["velocity"] += (rng.uniform(0, 16) * is_tune * (rng.random() < 0.5)).astype(np.int16)
+    notes["velocity"] = (notes["velocity"] * rng.uniform(0.65, 1.15)).clip(1, 127)
+    if not is_tune.all() and rng.random() < (0.35 if is_even else 0.15):
+        # Trading: the tune rests while the other hand goes on.
+        turns = notes["onset_s"] / rng.uniform(4, 12) + rng.uniform(0, 2)
+        notes = notes[~is_tune | (turns % 2 < 1)]
+    piece = variations.at_another_tempo(variations.with_notes(piece, notes), rng)
+    if rng.random() < 0.15:
+        piece = variations.at_one_loudness(piece, rng)
+    return variations.by_hand(piece, rng) if rng.random() < (0.7 if is_even else 0.2) else piece
+
+
+def _steps(performance: Performance) -> NDArray[np.void]:
+    notes, is_melody = on_one_keyboard(performance.notes, MELODY_PART)
+    described = describe(notes)
+    steps = np.empty(len(described), _STEP)
+    steps["values"], steps["is_melody"] = described["values"], is_melody[described["note"]]
+    return steps
+
+
+def _loss(truths: Floats, scores: Floats, d_scores: Floats) -> float:
+    d_scores[:] = (1 + np.tanh(scores / 2)) / 2 - truths
+    return float((np.logaddexp(0, scores) - truths * scores).sum())
