@@ -15,8 +15,8 @@ from sideman.models.music.midi import (
     Message,
 )
 
-_BANK, _DATA_ENTRY, _NRPN_LOW, _NRPN_HIGH, _RPN_LOW, _RPN_HIGH = 0, 6, 98, 99, 100, 101
-SETUP_CONTROLLERS = (_BANK, _DATA_ENTRY, *range(_NRPN_LOW, _RPN_HIGH + 1), RESET_CONTROLLERS)
+_BANK, DATA_ENTRY, _NRPN_LOW, _NRPN_HIGH, _RPN_LOW, _RPN_HIGH = 0, 6, 98, 99, 100, 101
+SETUP_CONTROLLERS = (_BANK, DATA_ENTRY, *range(_NRPN_LOW, _RPN_HIGH + 1), RESET_CONTROLLERS)
 DEALT_CHANNELS = bytes(range(1, DRUM_CHANNEL + 1))  # as an MPE keyboard deals nine notes
 
 _COARSE_TUNING, _MPE_ZONE, _NO_PARAMETER = (0, 2), (0, 6), (127, 127)  # registered parameters
@@ -50,7 +50,7 @@ class ChannelSetup:
 
     def is_tuning(self, message: Message) -> bool:
         """Whether it would retune its channel."""
-        is_entry = message[0] & 0xF0 == CONTROL_CHANGE and message[1] == _DATA_ENTRY
+        is_entry = message[0] & 0xF0 == CONTROL_CHANGE and message[1] == DATA_ENTRY
         return is_entry and self._parameters[message[0] & 0x0F] == _COARSE_TUNING
 
     def hear(self, message: Message) -> None:
@@ -91,9 +91,9 @@ class ChannelSetup:
             self._parameters[channel] = (value, low) if controller == _RPN_HIGH else (high, value)
         elif controller in (_NRPN_HIGH, _NRPN_LOW, RESET_CONTROLLERS):
             self._parameters[channel] = _NO_PARAMETER
-        elif controller == _DATA_ENTRY and parameter == _COARSE_TUNING:
+        elif controller == DATA_ENTRY and parameter == _COARSE_TUNING:
             self._tunings[channel] = value - _IN_TUNE
-        elif (controller, parameter) == (_DATA_ENTRY, _MPE_ZONE) and channel in (
+        elif (controller, parameter) == (DATA_ENTRY, _MPE_ZONE) and channel in (
             _LOWER_MANAGER,
             _UPPER_MANAGER,
         ):

@@ -19,7 +19,7 @@ from sideman.models.music.performance import Performance, part_channels
 from sideman.models.music.tempo_map import DEFAULT_PERIOD_S, TempoMap
 from sideman.realtime.midi_file.beats import TimedMetas, beat_map_of, conductor
 from sideman.realtime.midi_file.chunks import split_chunks
-from sideman.realtime.midi_file.metas import Metas
+from sideman.realtime.midi_file.metas import PLAYER_TRACK, Metas
 from sideman.realtime.midi_file.parts import performance_of
 from sideman.realtime.midi_file.setups import Setups
 from sideman.realtime.midi_file.track import MAX_FILE_BYTES, UnreadableError, read_tracks
@@ -34,9 +34,18 @@ class Piece(NamedTuple):
     declares_tempo: bool
 
 
-def read_performance(path: Path, controllers: tuple[int, ...] = PEDALS) -> Performance:
-    """The pitched notes and pedals of a file, timed in its own seconds."""
-    return _read(path, controllers)[0]
+def read_performance(
+    path: Path,
+    controllers: tuple[int, ...] = PEDALS,
+    *,
+    channels: Sequence[int] = (),
+    player_only: bool = True,
+) -> Performance:
+    """The pitched notes and pedals of a file, timed in its own seconds.
+
+    `channels` count from 1, and none means all. Of a take, `player_only` leaves Sideman out.
+    """
+    return _read(path, controllers, channels, player_only)[0]
 
 
 def read_with_tempo(path: Path) -> tuple[Performance, TempoMap]:
@@ -91,12 +100,23 @@ def write_performance(
     write_whole(path, signed_midi(saved.getvalue()) if signed else saved.getvalue())
 
 
-def _read(path: Path, controllers: tuple[int, ...] = PEDALS) -> tuple[Performance, Metas]:
+def _read(
+    path: Path,
+    controllers: tuple[int, ...] = PEDALS,
+    channels: Sequence[int] = (),
+    player_only: bool = True,
+) -> tuple[Performance, Metas]:
     with _naming(path):
         chunks = split_chunks(read_whole(path, MAX_FILE_BYTES))
         events = read_tracks(chunks.tracks, chunks.in_sequence)
         metas = Metas(chunks, events)
-        setups = Setups(chunks.tracks, metas.ports, events)
+        if metas.is_take and player_only:
+            if PLAYER_TRACK not in metas.names:
+                raise UnreadableError(f"it is a take, but has no track named {PLAYER_TRACK}")
+            events = events.compress(np.equal(metas.names, PLAYER_TRACK)[events["track"]])
+        setups = Setups(chunks.tracks, metas, events)
+        if channels:
+            events = events.compress(np.isin((events["status"] & 0x0F) + 1, channels))
         return performance_of(events, metas, setups, controllers), metas
 
 

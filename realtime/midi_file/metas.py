@@ -10,7 +10,10 @@ from sideman.models.music.timeline import Metre
 from sideman.realtime.midi_file.chunks import Chunks
 from sideman.realtime.midi_file.track import END, MAX_OTHER_EVENTS, META, Events, check_count
 
-_TRACK_NAME, _PORT, _TEMPO, _TIME_SIGNATURE = 0x03, 0x21, 0x51, 0x58
+TAKE_MARK = b"\x7dSideman take"  # begins the private meta that holds a take's header
+PLAYER_TRACK = "Player"
+
+_TRACK_NAME, _PORT, _TEMPO, _TIME_SIGNATURE, _PRIVATE = 0x03, 0x21, 0x51, 0x58, 0x7F
 
 
 class Signature(NamedTuple):
@@ -36,7 +39,7 @@ class Metas:
         self._chunks = chunks
         self.names = [""] * len(chunks.tracks)
         self.ports = [0] * len(chunks.tracks)  # how a file gets past 16 channels
-        self.declares_tempo = False
+        self.declares_tempo = self.is_take = False
         self._signatures: list[tuple[int, int, int]] = []
         tempos: list[tuple[int, float]] = []
         metas = events.compress(events["status"] == META)
@@ -52,6 +55,8 @@ class Metas:
                 self.declares_tempo = True
             elif kind == _TIME_SIGNATURE and len(data) >= 2 and 0 < data[0] < 100 and data[1] <= 5:
                 self._signatures.append((tick, data[0], 2 ** data[1]))
+            elif kind == _PRIVATE and data.startswith(TAKE_MARK):
+                self.is_take = True
             elif kind == END and chunks.in_sequence:  # the next track is a piece of its own
                 tempos.append((tick, DEFAULT_PERIOD_S))
         self.tempo_map = self._tempo_map(sorted(tempos, key=lambda tempo: tempo[0]))

@@ -126,9 +126,9 @@ def test_overlapping_strokes_of_a_key_end_in_order(read):
 
 
 def test_a_pedal_holds_every_track_on_its_channel_and_port(read):
-    on_channel_2, on_port_2 = "00 913C50 60 3C00", "00 FF210101" + C_THEN_E
+    on_channel_2, on_port_2, bass = "00 913750 60 3700", "00 FF210101 00 904850", "00 903050"
     pedal = "00 B0407F 00 0764 60 4000"
-    performance = read(midi_bytes(C_THEN_E, on_channel_2, on_port_2, C_THEN_E, pedal))
+    performance = read(midi_bytes(C_THEN_E, on_channel_2, on_port_2, bass, pedal))
     assert performance.pedals.tolist() == [
         (0.0, 0xB0, 64, 127),
         (0.0, 0xB3, 64, 127),
