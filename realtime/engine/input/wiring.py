@@ -78,6 +78,4 @@ class Wiring(Section, frozen=True):
     mpe: bool = False
     invert_damper: bool = False
     invert_sostenuto: bool = False
-    bindings: Annotated[tuple[Binding, ...], Meta(max_length=MOST_BINDINGS)] = (
-        Binding("cue", controller=67),  # the soft pedal
-    )
+    bindings: Annotated[tuple[Binding, ...], Meta(max_length=MOST_BINDINGS)] = ()

@@ -43,6 +43,12 @@ def test_each_press_of_a_pedal_is_one_cue(values, gap_s, cues):
     assert len(rehearsal.stream(pedalled(values, gap_s)).told(Cued)) == cues
 
 
+@pytest.mark.parametrize("pedal", [64, 66, 67])
+def test_a_pianos_pedals_are_music_until_they_are_bound(pedal):
+    rehearsal = Rehearsal(cue="manual", thru=True).play().send((0xB0, pedal, 127)).wait(1)
+    assert rehearsal.messages[-1] == (0xB0, pedal, 127) and not rehearsal.told(Cued)
+
+
 def test_a_reversed_cue_pedal_cues_when_pressed():
     rehearsal = bound("cue", controller=67, invert=True).play().send("B0 43 7F").wait(60)
     assert not rehearsal.answers
