@@ -18,6 +18,7 @@ _PLAIN: dict[str, commands.Command] = {
     "new_song": commands.NewSong(),
     "forget": commands.Forget(),
     "tap": commands.Tap(),
+    "downbeat": commands.Downbeat(),
     "record": commands.Record(),
 }
 _LENGTHS_BEATS = (0.0, 2.0, 4.0, 8.0, 16.0, 32.0)
@@ -31,10 +32,11 @@ def command_for(
     match binding.action:
         case "key_lock":
             return commands.UnlockKey() if is_locked else commands.LockKey()
-        case "mute":
-            return commands.SetControls({"mute": not controls.mute})
-        case "loop":
-            return commands.SetControls({"loop": not controls.loop})
+        case "mute" | "loop" | "click":
+            return commands.SetControls({binding.action: not getattr(controls, binding.action)})
+        case "accompany":
+            is_always = controls.accompany == "always"
+            return commands.SetControls({"accompany": "auto" if is_always else "always"})
         case "style" | "length" | "adventurousness":
             return commands.SetControls({binding.control: _value(press, controls, styles)})
     return _PLAIN[binding.action]

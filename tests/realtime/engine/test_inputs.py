@@ -2,7 +2,7 @@
 
 import pytest
 
-from sideman.models.listening.listener import track_key
+from sideman.models.listening.listener import Listener, track_key
 from sideman.realtime.engine import commands
 from sideman.realtime.engine.events import KeyHeard, NotePlayed, Sustained
 from sideman.tools.harness.processes import hung_notes
@@ -14,6 +14,14 @@ TUNE = messages_of(tune())
 
 def music(rehearsal):
     return rehearsal.wait(30).told(KeyHeard), rehearsal.answers
+
+
+def sounding_pitches(rehearsal):
+    listener = Listener(models().network)
+    for time_s, message in rehearsal.entries:
+        listener.hear(time_s, *message)
+    listener.advance(rehearsal.now_s)
+    return listener.sounding_pitches()
 
 
 @pytest.fixture(scope="module")
@@ -43,13 +51,13 @@ def test_every_form_of_release_is_the_same(plain, release):
 def test_a_held_damper_does_not_stop_a_pause_from_being_a_cue():
     rehearsal = Rehearsal().send("B0 40 7F").play("C4+E4+G4", beat_s=0.08, legato=1).wait(2)
     assert len(rehearsal.answers) == 1
-    assert rehearsal.engine.responder.context.listener.sounding_pitches() == [60, 64, 67]
+    assert sounding_pitches(rehearsal) == [60, 64, 67]
 
 
 def test_a_held_key_outlasts_the_damper():
     rehearsal = Rehearsal().send("B0 40 7F").play("G3 C4").send("90 40 50").wait(0.2)
     rehearsal.send("B0 40 00").wait(3)
-    assert rehearsal.engine.responder.context.listener.sounding_pitches() == [64]
+    assert sounding_pitches(rehearsal) == [64]
     assert not rehearsal.answers
     assert rehearsal.send("80 40 00").wait(2).answers
 
