@@ -19,7 +19,7 @@ MAX_VOICES = 48  # past this, the oldest note gives way
 
 _HELD_FADE_S = 4.0
 _PEDALLED_FADE_S = 1.0  # quick enough that a pedal left down does not smear one chord into the next
-_INAUDIBLE = 0.08  # so a key whose release never arrives is gone in ten seconds
+_INAUDIBLE = 0.08  # which a held note reaches in ten seconds
 
 KEYBOARD = np.dtype(
     [
