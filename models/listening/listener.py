@@ -1,13 +1,16 @@
-"""The engine's ear: MIDI in, pulse and key out. Live playing and whole files take the same path."""
+"""MIDI in, beats and keys out. Live playing and whole files take the same path."""
 
 import math
+from importlib import import_module
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sideman.models.listening.key.framing import Framer
 from sideman.models.listening.key.reading import NO_KEY, KeyReading, KeyTimeline
 from sideman.models.listening.key.tracker import KeyTracker
-from sideman.models.listening.time.pulse import Pulse
+from sideman.models.listening.time.tracker import TimeTracker
 from sideman.models.music.keys import KEYS, Key
 from sideman.models.music.performance import MESSAGE, Messages, Performance
 from sideman.models.rnn.network import Network
@@ -16,10 +19,20 @@ _NO_MESSAGES = np.empty(0, MESSAGE)
 _EVEN_ODDS = np.full(len(KEYS), 1 / len(KEYS))
 
 
-class Listener:
-    """Every method that takes a time returns the readings worth publishing by then, in order."""
+class Pulse(NamedTuple):
+    beat_s: float
+    period_s: float
+    clarity: float
 
-    def __init__(self, network: Network) -> None:
+
+class Listener:
+    """Every method that takes a time returns the key readings and beats due by then, in order."""
+
+    def __init__(self, network: Network, time_network: Network | None = None) -> None:
+        self._tells_beats = time_network is not None
+        self.time = TimeTracker(
+            time_network or import_module("sideman.trained.time_network").time_network()
+        )
         self._framer = Framer()
         self._tracker = KeyTracker(network)
         self._message = np.zeros(1, MESSAGE)
@@ -34,26 +47,28 @@ class Listener:
 
     @property
     def pulse(self) -> Pulse:
-        return self._framer.pulse
+        timeline = self.time.timeline
+        return Pulse(timeline.origin_s, timeline.period_s, timeline.beat_confidence)
 
     @property
     def wake_s(self) -> float:
         """When `advance` next has work to do; infinite in silence."""
-        return self._framer.wake_s
+        return min(self._framer.wake_s, self.time.wake_s)
 
     def sounding_pitches(self) -> list[int]:
         return self._framer.sounding_pitches()
 
-    def hear(self, time_s: float, status: int, data1: int, data2: int) -> list[KeyReading]:
+    def hear(self, time_s: float, status: int, data1: int, data2: int) -> list[Any]:
         self._message[0] = time_s, status, data1, data2
         return self.hear_all(self._message, time_s)
 
-    def advance(self, time_s: float) -> list[KeyReading]:
+    def advance(self, time_s: float) -> list[Any]:
         return self.hear_all(_NO_MESSAGES, time_s) if time_s >= self.wake_s else []
 
-    def hear_all(self, messages: Messages, until_s: float = math.inf) -> list[KeyReading]:
+    def hear_all(self, messages: Messages, until_s: float = math.inf) -> list[Any]:
         readings = []
-        for frames in self._framer.hear(messages, float(until_s)):
+        beats, pulses = self.time.hear(messages, float(until_s))
+        for frames in self._framer.hear(messages, float(until_s), pulses):
             keys, probabilities, is_news = self._tracker.hear(frames)
             news = frames["end_s"][is_news].tolist(), keys[is_news].tolist(), probabilities[is_news]
             for time_s, index, odds in zip(*news, strict=True):
@@ -62,7 +77,13 @@ class Listener:
                 )
                 self._heard = KeyReading(time_s, key, confidence, odds)
                 readings.append(self._heard)
-        return [] if self._locked else readings
+        if self._locked:
+            readings = []
+        return (
+            sorted([*beats, *readings], key=attrgetter("time_s"))
+            if beats and self._tells_beats
+            else readings
+        )
 
     def lock(self, key: Key | None = None) -> None:
         """Name `key`, or the present key if there is one, whatever is played."""
@@ -78,14 +99,16 @@ class Listener:
         self._locked = self._locked and key
 
     def new_song(self) -> None:
-        """Forget the key and the pulse, and undo a lock."""
+        """Forget the key and the beat, and undo a lock."""
         self._framer.new_song()
+        self.time.new_song()
         self._tracker.restart()
         self._heard, self._locked = KeyReading(self._heard.time_s, None, 0.0, _EVEN_ODDS), None
 
     def keep_song(self, until_s: float) -> None:
         """Count silence only from `until_s`: a player who waits for an answer has not stopped."""
         self._framer.keep_song(until_s)
+        self.time.keep_song(until_s)
 
 
 def _certain(time_s: float, key: Key, locked: bool) -> KeyReading:

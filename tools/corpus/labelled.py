@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,10 +17,11 @@ Times: TypeAlias = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
-class Labelled:
+class Marked:
+    """A performance with marks in time, which move with its notes. Subclasses label the marks."""
+
     performance: Performance
-    starts_s: Times  # of each stretch in one key
-    keys: NDArray[np.int64]  # indices into KEYS
+    starts_s: Times
 
     @property
     def notes(self) -> Notes:
@@ -30,27 +31,34 @@ class Labelled:
     def start_s(self) -> float:
         return float(self.notes["onset_s"][0])
 
-    def keys_at(self, times_s: Times) -> NDArray[np.int64]:
-        return self.keys[np.searchsorted(self.starts_s[1:], times_s, "right")]
-
-    def with_notes(self, notes: Notes) -> "Labelled":
+    def with_notes(self, notes: Notes) -> Self:
         """The same labels on other notes; but a piece is never left with none."""
         if len(notes) == 0:
             return self
         notes = notes.take(np.argsort(notes["onset_s"], kind="stable"))
         return replace(self, performance=Performance(notes, self.performance.pedals))
 
+    def retimed(self, warp: Callable[[Times], Times]) -> Self:
+        notes, pedals = self.notes.copy(), self.performance.pedals.copy()
+        notes["onset_s"], notes["release_s"] = warp(notes["onset_s"]), warp(notes["release_s"])
+        pedals["time_s"] = warp(pedals["time_s"])
+        return replace(self, performance=Performance(notes, pedals), starts_s=warp(self.starts_s))
+
+
+@dataclass(frozen=True)
+class Labelled(Marked):
+    """Each mark starts a stretch in one key."""
+
+    keys: NDArray[np.int64]  # indices into KEYS
+
+    def keys_at(self, times_s: Times) -> NDArray[np.int64]:
+        return self.keys[np.searchsorted(self.starts_s[1:], times_s, "right")]
+
     def transposed(self, semitones: int) -> "Labelled":
         notes = self.notes.copy()
         notes["pitch"] = np.clip(notes["pitch"] + semitones, 0, 127)
         keys = self.keys // 12 * 12 + (self.keys + semitones) % 12
         return Labelled(Performance(notes, self.performance.pedals), self.starts_s, keys)
-
-    def retimed(self, warp: Callable[[Times], Times]) -> "Labelled":
-        notes, pedals = self.notes.copy(), self.performance.pedals.copy()
-        notes["onset_s"], notes["release_s"] = warp(notes["onset_s"]), warp(notes["release_s"])
-        pedals["time_s"] = warp(pedals["time_s"])
-        return Labelled(Performance(notes, pedals), warp(self.starts_s), self.keys)
 
 
 def one_after_another(pieces: Iterable[Labelled], gaps_s: Iterable[float]) -> Labelled:

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from sideman.models.music.midi import CONTROL_CHANGE, DAMPER
 from sideman.models.music.performance import (
@@ -15,7 +17,9 @@ from sideman.models.music.performance import (
     Performance,
     part_channels,
 )
-from sideman.tools.corpus.labelled import Labelled, Times
+from sideman.tools.corpus.labelled import Labelled, Marked, Times
+
+Music = TypeVar("Music", bound=Marked)
 
 _LONGEST_EXCERPT_S = 150.0
 _FLATTENED_IN_MINOR = (4, 9)  # the third and sixth, in semitones; the seventh depends on the idiom
@@ -51,7 +55,7 @@ def _excerpt(piece: Labelled, rng: Generator) -> Labelled:
     )
 
 
-def _fewer_parts(piece: Labelled, rng: Generator) -> Labelled:
+def fewer_parts(piece: Music, rng: Generator) -> Music:
     """Usually keeping the busiest: a band's key is often not to be heard in its tune alone."""
     parts = piece.notes["part"]
     is_kept = rng.random(parts.max() + 1) < 0.5
@@ -59,7 +63,7 @@ def _fewer_parts(piece: Labelled, rng: Generator) -> Labelled:
     return piece.with_notes(piece.notes[is_kept[parts]])
 
 
-def _one_hand(piece: Labelled, rng: Generator) -> Labelled:
+def one_hand(piece: Music, rng: Generator) -> Music:
     pitches = piece.notes["pitch"]
     if np.ptp(pitches) < 36:
         return piece
@@ -101,7 +105,7 @@ def _spliced(first: Labelled, second: Labelled, rng: Generator) -> Labelled:
     return Labelled(Performance(notes, first.performance.pedals), starts_s, keys)
 
 
-def _slips(piece: Labelled, rng: Generator) -> Labelled:
+def slips(piece: Music, rng: Generator) -> Music:
     notes = piece.notes.copy()
     is_wrong = rng.random(len(notes)) < rng.uniform(0, 0.05)
     notes["pitch"] += is_wrong * rng.choice([-2, -1, 1, 2], len(notes))
@@ -128,7 +132,16 @@ def _by_hand(piece: Labelled, rng: Generator) -> Labelled:
     return piece.with_notes(notes)
 
 
-def _other_pedalling(piece: Labelled, rng: Generator) -> Labelled:
+def uneven(piece: Music, unevenness_s: float, rng: Generator) -> tuple[Music, NDArray[np.intp]]:
+    """Each note early or late by that standard deviation; and which note each now is."""
+    notes = piece.notes.copy()
+    errors_s = rng.normal(0, unevenness_s, len(notes))
+    notes["onset_s"] += errors_s
+    notes["release_s"] += errors_s
+    return piece.with_notes(notes), np.argsort(notes["onset_s"], kind="stable")
+
+
+def other_pedalling(piece: Music, rng: Generator) -> Music:
     """None, or changed just after a low note every second or two, or now and then left down."""
     notes = piece.notes
     if len(piece.performance.pedals) and rng.random() < 0.7:
@@ -157,13 +170,13 @@ def _with_a_pause(piece: Labelled, rng: Generator) -> Labelled:
 
 
 _VARIATIONS: tuple[tuple[float, Callable[[Labelled, Generator], Labelled]], ...] = (
-    (0.25, _fewer_parts),
-    (0.08, _one_hand),
+    (0.25, fewer_parts),
+    (0.08, one_hand),
     (0.09, _in_the_minor),
     (0.07, _modulating),
-    (0.40, _slips),
+    (0.40, slips),
     (0.80, _another_tempo),
     (0.10, _with_a_pause),
     (0.55, _by_hand),
-    (0.30, _other_pedalling),
+    (0.30, other_pedalling),
 )

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterator
+from types import SimpleNamespace
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from sideman.models.jit import inlined, kernel
+from sideman.models.jit import kernel
 from sideman.models.listening.held_notes import (
     KEYBOARD,
     Keyboard,
@@ -18,22 +19,20 @@ from sideman.models.listening.held_notes import (
 )
 from sideman.models.listening.key import frames as inputs
 from sideman.models.listening.key.frames import FRAME, FRAME_SIZE, Frames
-from sideman.models.listening.time.pulse import (
-    PULSE,
+from sideman.models.listening.time.onsets import data_bytes, is_onset
+from sideman.models.listening.time.tracker import (
+    NEW_SONG_SILENCE_S,
+    NO_PULSES,
     RESTING_PERIOD_S,
-    Pulse,
-    PulseState,
-    hear_onset,
-    start_pulse,
+    Pulses,
 )
 from sideman.models.music.midi import CONTROL_CHANGE, DRUM_CHANNEL, NOTE_OFF, NOTE_ON
 from sideman.models.music.performance import Messages
 
-NEW_SONG_SILENCE_S = 8.0
-
 _LEAD = 0.2  # of an eighth: a frame opens early, so that a rushed note lands in its own frame
 _RESTS_FRAMED = 3  # then frames stop, so that a pause neither wears the key away nor costs time
 _BASS_RISE_PER_S = 5.0  # semitones: how soon a higher note may count as the new bass
+_SHORTEST_PERIOD_S, _LONGEST_PERIOD_S = 0.4, 1.3  # other beats are doubled or halved to fit
 _FRAMES_AT_ONCE = 1024
 
 _OPEN_FRAME = np.dtype(
@@ -47,7 +46,8 @@ _OPEN_FRAME = np.dtype(
         ("bass_pitch", "i8"),
         ("bass_s", "f8"),
         ("starts_song", "?"),
-        ("is_retimed", "?"),  # by the onset that is about to be applied
+        ("beat_s", "f8"),
+        ("period_s", "f8"),
         ("values", "f8", FRAME_SIZE),
     ],
     align=True,
@@ -60,10 +60,8 @@ class Framer:
 
     def __init__(self) -> None:
         self._keyboard: Keyboard = np.zeros(1, KEYBOARD)[0]
-        self._pulse: PulseState = np.zeros(1, PULSE)[0]
         self._frame: OpenFrame = np.zeros(1, _OPEN_FRAME)[0]
         self._frame["heard_to_s"] = -math.inf
-        self._pulse["period_s"] = RESTING_PERIOD_S
         self._closed = np.zeros(_FRAMES_AT_ONCE, FRAME)
         self.new_song()
 
@@ -72,8 +70,8 @@ class Framer:
         return float(self._frame["end_s"])
 
     @property
-    def pulse(self) -> Pulse:
-        return Pulse(*(float(self._pulse[name]) for name in Pulse._fields))
+    def pulse(self) -> Any:
+        return SimpleNamespace(beat_s=self._frame["beat_s"], period_s=self._frame["period_s"])
 
     def sounding_pitches(self) -> list[int]:
         return sorted(self._keyboard["pitch"][: self._keyboard["voices"]].tolist())
@@ -86,84 +84,76 @@ class Framer:
     def keep_song(self, until_s: float) -> None:
         self._frame["song_kept_to_s"] = until_s
 
-    def hear(self, messages: Messages, until_s: float) -> Iterator[Frames]:
-        """The frames that end by the last message or `until_s`, in batches of bounded size."""
+    def hear(
+        self, messages: Messages, until_s: float, pulses: Pulses = NO_PULSES
+    ) -> Iterator[Frames]:
+        """The frames that end by the last message or `until_s`, in batches of bounded size.
+
+        `pulses` are the time tracker's, up to the same moment.
+        """
         count = _FRAMES_AT_ONCE
         while count == _FRAMES_AT_ONCE:
-            heard, count = _hear(
-                self._frame, self._keyboard, self._pulse, messages, until_s, self._closed
+            heard, followed, count = _hear(
+                self._frame, self._keyboard, messages, pulses, until_s, self._closed
             )
             if count:
                 yield self._closed[:count].copy()
-            messages = messages[heard:]
+            messages, pulses = messages[heard:], pulses[followed:]
 
 
 @kernel
 def _hear(
-    frame: OpenFrame,
-    keyboard: Keyboard,
-    pulse: PulseState,
-    messages: Any,
-    until_s: float,
-    closed: Any,
-) -> tuple[int, int]:
-    """Return how many messages were heard and frames closed, stopping when `closed` is full."""
-    heard = count = 0
+    frame: OpenFrame, keyboard: Keyboard, messages: Any, pulses: Any, until_s: float, closed: Any
+) -> tuple[int, int, int]:
+    """Return how many messages and pulses were used and frames closed, until `closed` is full."""
+    heard = followed = count = 0
     while count < len(closed):
         is_last = heard == len(messages)
         time_s = until_s if is_last else max(messages[heard].time_s, frame.heard_to_s)
+        is_pulse = followed < len(pulses) and (is_last or pulses[followed].time_s <= time_s)
+        if is_pulse:
+            time_s = pulses[followed].time_s
         if frame.end_s <= time_s and frame.end_s < math.inf:
-            _close(frame, keyboard, pulse, closed[count])
+            _close(frame, keyboard, closed[count])
             count += 1
+        elif is_pulse:
+            _retime(frame, pulses[followed])
+            followed += 1
         elif is_last:
             break
-        elif _is_onset(messages[heard]) and not frame.is_retimed:
-            # First, since the note may show that it opens the next frame.
-            _retime(frame, keyboard, pulse, messages[heard], time_s)
         else:
             _apply(frame, keyboard, messages[heard], time_s)
             heard += 1
-    return heard, count
-
-
-@inlined
-def _data(message: Any) -> tuple[Any, Any]:
-    """Its data bytes, signed, so that pitches can be subtracted."""
-    return np.int64(message.data1), np.int64(message.data2)
+    return heard, followed, count
 
 
 @kernel
-def _is_onset(message: Any) -> bool:
-    kind, channel = message.status & 0xF0, message.status & 0x0F
-    return bool(kind == NOTE_ON and message.data2 > 0 and channel != DRUM_CHANNEL)
-
-
-@kernel
-def _retime(
-    frame: OpenFrame, keyboard: Keyboard, pulse: PulseState, onset: Any, time_s: float
-) -> None:
-    _listen_to(frame, keyboard, time_s)
-    if frame.end_s == math.inf:
-        _break_silence(frame, pulse, time_s)
-    pitch, velocity = _data(onset)
-    is_bass = _height_over_bass(frame, pitch, time_s) <= 0
-    if is_bass:
-        frame.bass_pitch, frame.bass_s = pitch, time_s
-    hear_onset(pulse, time_s, velocity, is_bass)
-    frame.end_s, frame.is_retimed = max(_end_s(frame, pulse), time_s), True
+def _retime(frame: OpenFrame, pulse: Any) -> None:
+    frame.beat_s, frame.period_s = pulse.beat_s, pulse.period_s
+    while frame.period_s > _LONGEST_PERIOD_S:
+        frame.period_s /= 2
+    while frame.period_s < _SHORTEST_PERIOD_S:
+        frame.period_s *= 2
+    if frame.end_s < math.inf:
+        frame.end_s = max(_end_s(frame), pulse.time_s)
 
 
 @kernel
 def _apply(frame: OpenFrame, keyboard: Keyboard, message: Any, time_s: float) -> None:
     kind, channel = message.status & 0xF0, message.status & 0x0F
-    number, value = _data(message)
-    if _is_onset(message):
+    number, value = data_bytes(message)
+    if is_onset(message):
+        _listen_to(frame, keyboard, time_s)
+        if frame.end_s == math.inf:
+            _break_silence(frame, time_s)
+        if _height_over_bass(frame, number, time_s) <= 0:
+            frame.bass_pitch, frame.bass_s = number, time_s
         press(keyboard, channel, number)
         values = frame.values
         values[inputs.STRUCK + number % 12] += 1.0
         values[inputs.LATEST : inputs.LATEST + 12] = 0.0
         values[inputs.LATEST + number % 12] = 1.0
-        frame.sounded_s, frame.rests, frame.is_retimed = time_s, 0, False
+        frame.sounded_s, frame.rests = time_s, 0
     elif kind in (NOTE_ON, NOTE_OFF) and channel != DRUM_CHANNEL:
         _listen_to(frame, keyboard, time_s)
         release(keyboard, channel, number)
@@ -173,15 +163,16 @@ def _apply(frame: OpenFrame, keyboard: Keyboard, message: Any, time_s: float) ->
 
 
 @kernel
-def _break_silence(frame: OpenFrame, pulse: PulseState, time_s: float) -> None:
+def _break_silence(frame: OpenFrame, time_s: float) -> None:
     silence_s = max(time_s - max(frame.sounded_s, frame.song_kept_to_s), 0.0)
     frame.start_s, frame.bass_s = time_s, -math.inf
     frame.values[:] = 0.0
     frame.starts_song = silence_s >= NEW_SONG_SILENCE_S
     if frame.starts_song:
-        start_pulse(pulse, time_s)
+        frame.beat_s, frame.period_s = time_s, RESTING_PERIOD_S
     else:
         frame.values[inputs.SILENCE_BEFORE] = math.log1p(silence_s)
+    frame.end_s = _end_s(frame)
 
 
 @kernel
@@ -190,11 +181,11 @@ def _height_over_bass(frame: OpenFrame, pitch: int, time_s: float) -> float:
 
 
 @kernel
-def _end_s(frame: OpenFrame, pulse: PulseState) -> float:
+def _end_s(frame: OpenFrame) -> float:
     """The line of the pulse's grid that makes the frame nearest to an eighth long."""
-    eighth_s = pulse.period_s / 2
-    eighths = round((frame.start_s - pulse.beat_s) / eighth_s + _LEAD) + 1
-    return float(pulse.beat_s + (eighths - _LEAD) * eighth_s)
+    eighth_s = frame.period_s / 2
+    eighths = round((frame.start_s - frame.beat_s) / eighth_s + _LEAD) + 1
+    return float(frame.beat_s + (eighths - _LEAD) * eighth_s)
 
 
 @kernel
@@ -225,7 +216,7 @@ def _listen_to(frame: OpenFrame, keyboard: Keyboard, time_s: float) -> None:
 
 
 @kernel
-def _close(frame: OpenFrame, keyboard: Keyboard, pulse: PulseState, into: Any) -> None:
+def _close(frame: OpenFrame, keyboard: Keyboard, into: Any) -> None:
     _listen_to(frame, keyboard, frame.end_s)
     into.end_s, into.starts_song, closed = frame.end_s, frame.starts_song, into.values
     values, length_s = frame.values, frame.end_s - frame.start_s
@@ -236,14 +227,13 @@ def _close(frame: OpenFrame, keyboard: Keyboard, pulse: PulseState, into: Any) -
         closed[inputs.BASS + tone] = values[inputs.BASS + tone] / length_s
         closed[inputs.TOP + tone] = values[inputs.TOP + tone] / length_s
         closed[inputs.LATEST + tone] = values[inputs.LATEST + tone]
-    beats = ((frame.start_s + frame.end_s) / 2 - pulse.beat_s) / pulse.period_s + _LEAD / 2
+    beats = ((frame.start_s + frame.end_s) / 2 - frame.beat_s) / frame.period_s + _LEAD / 2
     closed[inputs.ON_BEAT] = beats % 1 < 0.5
-    closed[inputs.LOG_LENGTH] = math.log2(pulse.period_s / RESTING_PERIOD_S)
+    closed[inputs.LOG_LENGTH] = math.log2(frame.period_s / RESTING_PERIOD_S)
     closed[inputs.THICKNESS] = math.sqrt(values[inputs.THICKNESS] / length_s)
     closed[inputs.SILENCE_BEFORE] = values[inputs.SILENCE_BEFORE]
 
     frame.rests = 0 if frame.sounded_s > frame.start_s else frame.rests + 1
     values[:] = 0.0
     frame.start_s, frame.starts_song = frame.end_s, False
-    is_silent = frame.rests >= _RESTS_FRAMED and not frame.is_retimed
-    frame.end_s = math.inf if is_silent else _end_s(frame, pulse)
+    frame.end_s = math.inf if frame.rests >= _RESTS_FRAMED else _end_s(frame)

@@ -5,14 +5,18 @@ import pytest
 
 from sideman.models.listening.key.frames import BASS, FRAME, LATEST, SOUNDING, STRUCK, TOP
 from sideman.models.listening.key.framing import Framer
+from sideman.models.listening.time.tracker import NO_PULSES, TimeTracker
 from sideman.models.music.performance import MESSAGE
+from sideman.trained.time_network import time_network
 from tests.music import damper, play, together
 
 C, E, G = 0, 4, 7
 
 
 def frames(performance):
-    return np.concatenate(list(Framer().hear(performance.messages(), math.inf)), dtype=FRAME)
+    messages = performance.messages()
+    pulses = TimeTracker(time_network()).hear(messages, math.inf).pulses
+    return np.concatenate(list(Framer().hear(messages, math.inf, pulses)), dtype=FRAME)
 
 
 def tones(frame, vector):
@@ -22,7 +26,7 @@ def tones(frame, vector):
 def sounding_after(*messages):
     framer = Framer()
     timed = [(0.01 * place, *message) for place, message in enumerate(messages)]
-    list(framer.hear(np.array(timed, MESSAGE), 0.0))
+    list(framer.hear(np.array(timed, MESSAGE), 0.0, NO_PULSES))
     return framer.sounding_pitches()
 
 

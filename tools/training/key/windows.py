@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sideman.models.listening.key.frames import FRAME, Frames
-from sideman.models.listening.key.framing import NEW_SONG_SILENCE_S, Framer
+from sideman.models.listening.key.framing import Framer
+from sideman.models.listening.time.tracker import NEW_SONG_SILENCE_S, TimeTracker
 from sideman.tools.corpus.labelled import Labelled, one_after_another
 from sideman.tools.synthetic.variations import varied
+from sideman.trained.time_network import time_network
 
 _SONGS_IN_A_SET = (1,) * 10 + (2, 2, 2, 4)
 _LOG_GAPS = math.log(0.5), math.log(NEW_SONG_SILENCE_S)  # longer ones need no learning
@@ -29,7 +31,9 @@ class Window(NamedTuple):
 
 
 def frames_of(piece: Labelled) -> Frames:
-    return np.concatenate(list(Framer().hear(piece.performance.messages(), np.inf)), dtype=FRAME)
+    messages = piece.performance.messages()
+    pulses = TimeTracker(time_network()).hear(messages, np.inf).pulses
+    return np.concatenate(list(Framer().hear(messages, np.inf, pulses)), dtype=FRAME)
 
 
 def windows(sources: Sequence[Source], length: int, rng: np.random.Generator) -> Iterator[Window]:
