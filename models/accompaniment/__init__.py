@@ -1,0 +1,1 @@
+"""Bass and chords: context in, notes in beats out."""

@@ -1,0 +1,44 @@
+"""Fitting in with what is being played. Notes are the last few bars', in order, in beats."""
+
+from collections.abc import Sequence
+from statistics import fmean
+
+from sideman.models.accompaniment.arranger import Role
+from sideman.models.accompaniment.figures import TICKS_PER_BEAT, Figure, Motion
+from sideman.models.music.timeline import PlannedNote
+
+NO_CEILING = 128
+
+_SOFTER = 0.8  # than the melody
+_USUAL_VELOCITY = 80
+_LOUDNESS_NOTES = 6
+_BASS_TUNE_PITCH = 52  # a melody that lies below this has its chords above it
+_HIGHEST_OWN_BASS = 45  # a player whose left hand keeps above this has left room for a bass
+
+
+def velocity_under(notes: Sequence[PlannedNote]) -> float:
+    latest = [note.velocity for note in notes[-_LOUDNESS_NOTES:]]
+    return _SOFTER * fmean(latest or [_USUAL_VELOCITY])
+
+
+def ceiling_under(melody: Sequence[PlannedNote]) -> int:
+    pitches = [note.pitch for note in melody]
+    return min(pitches) - 1 if pitches and fmean(pitches) >= _BASS_TUNE_PITCH else NO_CEILING
+
+
+def missing_roles(left_hand: Sequence[PlannedNote], bar_beats: int) -> tuple[Role, ...]:
+    """Of the bass and the chords, those that a player's own left hand is not giving."""
+    has_bass = sum(note.pitch <= _HIGHEST_OWN_BASS for note in left_hand) >= 2
+    bars = {note.onset_beats // bar_beats for note in left_hand}
+    upper = [note for note in left_hand if note.pitch > _HIGHEST_OWN_BASS + 5]
+    has_chords = len(upper) >= 1.5 * len(bars)
+    if has_chords:
+        return () if has_bass else ("bass",)
+    return ("chords",)
+
+
+def out_of_the_way(figure: Figure) -> Figure:
+    """For a busy melody. A bass line or an oom-pah is its pulse, and stays as it is."""
+    if figure.motion == Motion.LINE or figure.is_oom_pah:
+        return figure
+    return figure.thinned(TICKS_PER_BEAT)

@@ -1,0 +1,1 @@
+"""Training the left hands and the harmoniser."""
