@@ -6,10 +6,13 @@ import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from sideman.realtime.engine.events import Ports
+from sideman.realtime.engine.output.schedule import Schedule
 from sideman.realtime.ports import wire
 
 _SOONEST_RESTART_S, _LATEST_RESTART_S = 0.1, 4.0
@@ -27,19 +30,23 @@ class MidiLink(asyncio.Protocol):
         self._transport: asyncio.Transport | None = None
         self._unread = b""
         self._hung_up = asyncio.Event()
+        self._shadow = Schedule()  # follows the driver's, to know what it leaves if it is killed
 
     @property
     def wanted(self) -> wire.Wanted:
         return self._setup.wanted
 
     def want(self, wanted: wire.Wanted) -> None:
-        self._setup = msgspec.structs.replace(self._setup, wanted=wanted)
+        self._setup = replace(self._setup, wanted=wanted)
         self.send(wanted)
 
     def send(self, request: wire.Request) -> None:
         """Never blocks. While there is no driver, there is no port to send to either."""
         if self._transport and not self._transport.is_closing():
             self._transport.write(msgspec.json.encode(request) + b"\n")
+            if not isinstance(request, wire.Wanted | wire.SendKey):
+                self._catch_up()
+                self._shadow.take(request)
 
     async def run(self) -> None:
         """When cancelled, it waits until the driver has ended every note."""
@@ -53,6 +60,9 @@ class MidiLink(asyncio.Protocol):
                 loop = asyncio.get_running_loop()
                 self._transport, _ = await loop.create_connection(lambda: self, sock=ours)
                 await self._hung_up.wait()
+                self._catch_up()
+                owed = dict.fromkeys([*self._setup.owed, *self._shadow.close()])
+                self._setup, self._shadow = replace(self._setup, owed=tuple(owed)), Schedule()
                 self._hear([wire.Scanned(Ports())])
             finally:
                 if self._transport:
@@ -64,21 +74,37 @@ class MidiLink(asyncio.Protocol):
 
     def data_received(self, data: bytes) -> None:
         *lines, self._unread = (self._unread + data).split(b"\n")
-        self._hear([_decoder.decode(line) for line in lines])
+        reports = [_decoder.decode(line) for line in lines]
+        for report in reports:
+            if isinstance(report, wire.Scanned) and report.ports.api:
+                self._setup = replace(self._setup, last_output=report.ports.output, owed=())
+        self._hear(reports)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._hung_up.set()
 
+    def _catch_up(self) -> None:
+        now_s = wire.clock_s() - self._setup.origin_s
+        while (due_s := self._shadow.next_s) <= now_s:
+            self._shadow.due(due_s)
+
 
 def _start_driver(setup: wire.Setup) -> tuple[socket.socket, "subprocess.Popen[bytes]"]:
     ours, theirs = socket.socketpair()
+    # Apart from the server's terminal, it outlives that being closed, and ends the notes.
+    apart: dict[str, Any]
+    if sys.platform == "win32":
+        apart = {"creationflags": subprocess.CREATE_NO_WINDOW}  # a hidden console of its own
+        for end in (ours, theirs):  # these are TCP, and Nagle's algorithm would hold notes back
+            end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    else:
+        apart = {"process_group": 0, "pass_fds": (theirs.fileno(),)}
     process = subprocess.Popen(
         [sys.executable, "-P", "-m", "sideman.realtime.ports.driver.process"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,  # where ALSA and JACK chatter
-        pass_fds=() if sys.platform == "win32" else (theirs.fileno(),),
-        process_group=0,  # so that it outlives a closed terminal, to end the notes
+        **apart,
     )
     assert process.stdin and process.stdout
     with theirs, process.stdout, process.stdin:

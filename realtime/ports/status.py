@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from sideman.models.errors import SidemanError
-from sideman.models.files.storage import check_writable
+from sideman.models.files.overwriting import check_output
 from sideman.models.music.midi import Message
 from sideman.realtime.config.settings import MidiSettings, Settings
 from sideman.realtime.engine.events import Notice, Ports, Warned
@@ -49,7 +49,7 @@ class PortStatus:
         wanted = wire.Wanted(midi.inputs, midi.output, key_output)
         log = midi.log and str(Path(midi.log).expanduser())
         if log:
-            check_writable(Path(log))
+            check_output(Path(log), "log")
         setup = wire.Setup(midi.api, midi.virtual, log, origin_s, wanted)
         self.link = MidiLink(setup, self._receive)
         self.scanned = wire.Scanned(Ports())
@@ -101,7 +101,12 @@ class PortStatus:
         old, self.scanned = self.scanned, new
         if (new.ports.api, new.key_output) != (old.ports.api, old.key_output):
             self.key_port.resend()
-        return [*_changes(now_s, old.ports, new.ports), *_troubles(now_s, old, new)]
+        let_go = [
+            Notice(now_s, f"Left the idle input {name!r} to other programs; choose it to keep it.")
+            for name in new.let_go
+            if name not in old.let_go
+        ]
+        return [*_changes(now_s, old.ports, new.ports), *let_go, *_troubles(now_s, old, new)]
 
     def _receive(self, reports: Sequence[wire.Report]) -> None:
         if self._is_live:

@@ -28,6 +28,9 @@ class Setup(Struct, frozen=True):
     log: str
     origin_s: float  # the clock's reading at the server's time 0
     wanted: Wanted
+    # What a driver that died leaves to the next: the port it played on, and how to silence it.
+    last_output: str | None = None
+    owed: tuple[Message, ...] = ()
 
 
 class SendKey(Struct, frozen=True, tag=True, array_like=True):
@@ -51,6 +54,7 @@ class Scanned(Struct, frozen=True, tag=True, array_like=True):
     ports: Ports
     key_output: str | None = None
     problems: tuple[str, ...] = ()
+    let_go: tuple[str, ...] = ()  # idle inputs, left for other programs
 
 
 class Echoed(Struct, frozen=True, tag=True, array_like=True):

@@ -13,26 +13,25 @@ import threading
 import time
 from contextlib import suppress
 
-import rtmidi
-
+from sideman.models.music.midi import Message
+from sideman.realtime.ports.binding import Client
 from sideman.realtime.ports.driver.priority import PORTS_PRIORITY, hurry
 
 
 def main(name: str, echo_delay_s: float | None) -> None:
     hurry(PORTS_PRIORITY, with_new_threads=True)
     log: queue.SimpleQueue[object] = queue.SimpleQueue()
-    to_play: queue.SimpleQueue[tuple[float, list[int]]] = queue.SimpleQueue()
+    to_play: queue.SimpleQueue[tuple[float, Message]] = queue.SimpleQueue()
     sending = threading.Lock()
-    out = rtmidi.MidiOut(rtmidi.API_UNIX_JACK, f"{name} Out")
-    into = rtmidi.MidiIn(rtmidi.API_UNIX_JACK, f"{name} In")
+    out = Client("jack", f"{name} Out")
 
-    def hear(event: tuple[list[int], float], _: None) -> None:
+    def hear(message: Message) -> None:
         heard_s = time.perf_counter()
         if echo_delay_s == 0:
-            out.send_message(event[0])
+            out.send(message)
         elif echo_delay_s:
-            to_play.put((heard_s + echo_delay_s, event[0]))
-        log.put(("heard", heard_s, event[0]))
+            to_play.put((heard_s + echo_delay_s, message))
+        log.put(("heard", heard_s, message))
 
     def play() -> None:
         while True:
@@ -41,17 +40,16 @@ def main(name: str, echo_delay_s: float | None) -> None:
                 time.sleep(wait_s)
             played_s = time.perf_counter()
             with sending:
-                out.send_message(message)
+                out.send(message)
             log.put(("played", played_s, message))
 
     def tell() -> None:
         while True:
             print(json.dumps(log.get()), flush=True)
 
-    into.ignore_types(timing=False)
-    into.set_callback(hear)
-    into.open_virtual_port("midi")
-    out.open_virtual_port("midi")
+    into = Client("jack", f"{name} In", hear)
+    out.open_virtual("midi")
+    into.open_virtual("midi")
     log.put(("ready", 0.0, ()))
     for work in (play, tell):
         threading.Thread(target=work, daemon=True).start()
@@ -60,12 +58,9 @@ def main(name: str, echo_delay_s: float | None) -> None:
         for line in sys.stdin:
             for time_s, message in json.loads(line):
                 to_play.put((time_s, message))
-    # A client that merely vanishes stalls JACK, and one that leaves in a callback may deadlock.
-    into.cancel_callback()
-    time.sleep(0.01)
-    into.delete()
+    into.close()  # a client that merely vanishes stalls JACK
     with sending:
-        out.delete()
+        out.close()
         os._exit(0)
 
 

@@ -1,92 +1,88 @@
-"""A plug on JACK, where one port takes any number of connections.
-
-rtmidi would make a client for each connection, and every client costs a wake-up in each audio
-period. Nor does it tell when a connection, or JACK itself, has gone. So patching goes straight to
-the libjack that rtmidi has loaded.
-"""
+"""Patching on JACK. RtMidi does not tell when a connection, or JACK itself, has gone."""
 
 import ctypes
 import errno
-import functools
 import itertools
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from ctypes import c_char_p, c_int, c_void_p
 
-import rtmidi
-
-from sideman.realtime.ports.driver.port import Hear, Port
+from sideman.models.music.midi import Message
+from sideman.realtime.ports.binding import CALLBACK_DRAIN_S, Client, PortError, linked_libraries
+from sideman.realtime.ports.driver.patchbay import OwnPort, Patchbay
 
 _NO_START_SERVER = 0x01
 _PORT = "midi"
 _OnShutdown = ctypes.CFUNCTYPE(None, c_void_p)
 
 
-class _Patcher:
-    """A client that is never activated, and so takes no part in the audio periods."""
+class JackPatchbay(Patchbay):
+    """Its own client is never activated, and so takes no part in the audio periods."""
 
     def __init__(self) -> None:
-        self.jack = jack = ctypes.CDLL(rtmidi._rtmidi.__file__)
+        super().__init__("jack")
+        self._jack = jack = linked_libraries()
         jack.jack_client_open.restype = jack.jack_port_by_name.restype = c_void_p
         jack.jack_client_open.argtypes = (c_char_p, c_int, c_void_p)
-        self.client = c_void_p(jack.jack_client_open(b"Sideman", _NO_START_SERVER, None))
-        if not self.client:
-            raise rtmidi.SystemError("JACK is not running")
-        self.is_alive = True
-        self.plugs = 0
+        self._client = c_void_p(jack.jack_client_open(b"Sideman", _NO_START_SERVER, None))
+        if not self._client:
+            raise PortError("JACK is not running")
+        self._frames_per_s: int = jack.jack_get_sample_rate(self._client)
+        self._inputs: list[Client] = []
         self._on_shutdown = _OnShutdown(lambda _: setattr(self, "is_alive", False))
-        jack.jack_on_shutdown(self.client, self._on_shutdown, None)
-
-    def free_name(self, label: str) -> str:
-        """JACK would rename a second Sideman's client, and rtmidi would not say to what."""
-        names = (f"{label} {number}" if number > 1 else label for number in itertools.count(1))
-        return next(name for name in names if not self._port(f"{name}:{_PORT}"))
-
-    def are_connected(self, own: str, other: str) -> bool:
-        port = self._port(own)
-        return bool(port and self.jack.jack_port_connected_to(port, other.encode()))
-
-    def _port(self, name: str) -> c_void_p:
-        return c_void_p(self.jack.jack_port_by_name(self.client, name.encode()))
-
-
-_patcher = functools.cache(_Patcher)
-
-
-class JackPlug(Port):
-    def __init__(self, api: int, label: str, virtual: bool, hear: Hear | None = None) -> None:
-        self._patcher = _patcher()
-        client = self._patcher.free_name(label)
-        self._name = f"{client}:{_PORT}"
-        super().__init__(api, client, virtual=False, hear=hear)
-        self._own.open_virtual_port(_PORT)  # `virtual` cannot hide it: JACK shows every port
-        self._is_virtual = True
-        self._patcher.plugs += 1
+        jack.jack_on_shutdown(self._client, self._on_shutdown, None)
 
     @property
-    def is_alive(self) -> bool:
-        return self._patcher.is_alive
+    def stalled_s(self) -> float:
+        """This and the listing of ports read shared memory, so a frozen JACK holds up neither."""
+        return int(self._jack.jack_frames_since_cycle_start(self._client)) / self._frames_per_s
 
-    def connected(self, available: Sequence[str]) -> set[str]:
-        """These include any that were patched by hand."""
-        return {name for name in available if self._patcher.are_connected(self._name, name)}
+    def open(self, label: str, hear: Callable[[Message], None] | None) -> OwnPort:
+        # JACK would rename a second client of one name, and RtMidi would not say to what.
+        labels = (f"{label} {number}" if number > 1 else label for number in itertools.count(1))
+        label = next(label for label in labels if not self._port(f"{label}:{_PORT}"))
+        with self._inputs_paused():
+            client = Client(self.api, label, hear)
+            client.open_virtual(_PORT)
+        if hear:
+            self._inputs.append(client)
+        return OwnPort(client, f"{label}:{_PORT}")
 
-    def source_of(self, name: str) -> str:
-        return ""  # JACK merges them
+    def discard(self, client: Client) -> None:
+        self._inputs = [other for other in self._inputs if other is not client]
+        with self._inputs_paused():
+            client.close()
 
-    def connect(self, name: str) -> bool:
-        failure = self._patcher.jack.jack_connect(self._patcher.client, *self._ends(name))
+    def are_connected(self, source: str, destination: str) -> bool:
+        port = self._port(source)
+        return bool(port and self._jack.jack_port_connected_to(port, destination.encode()))
+
+    def connect(self, source: str, destination: str) -> bool:
+        failure = self._jack.jack_connect(self._client, source.encode(), destination.encode())
         return failure in (0, errno.EEXIST)
 
-    def disconnect(self, name: str) -> None:
-        self._patcher.jack.jack_disconnect(self._patcher.client, *self._ends(name))
+    def disconnect(self, source: str, destination: str) -> None:
+        self._jack.jack_disconnect(self._client, source.encode(), destination.encode())
 
     def close(self) -> None:
-        super().close()
-        self._patcher.plugs -= 1
-        if not self._patcher.plugs:
-            self._patcher.is_alive = False
-            self._patcher.jack.jack_client_close(self._patcher.client)
+        self.is_alive = False
+        self._jack.jack_client_close(self._client)
 
-    def _ends(self, name: str) -> tuple[bytes, bytes]:
-        own, other = self._name.encode(), name.encode()
-        return (own, other) if self._hear is None else (other, own)
+    @contextmanager
+    def _inputs_paused(self) -> Iterator[None]:
+        """To add or remove a client, RtMidi holds the GIL until an audio period has ended.
+
+        No period ends while an input's callback is waiting for the GIL, so all of JACK would stall.
+        """
+        for client in self._inputs:
+            client.pause()
+        time.sleep(CALLBACK_DRAIN_S)
+        try:
+            yield
+        finally:
+            for client in self._inputs:
+                client.resume()
+
+    def _port(self, name: str) -> c_void_p:
+        return c_void_p(self._jack.jack_port_by_name(self._client, name.encode()))

@@ -11,25 +11,30 @@ import signal
 import socket
 import sys
 import threading
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 
 import mido
 import msgspec
 
 from sideman.models.music.midi import Message
 from sideman.realtime.engine.events import Ports
-from sideman.realtime.ports import wire
+from sideman.realtime.ports import names, wire
+from sideman.realtime.ports.driver.alsa import AlsaPatchbay
+from sideman.realtime.ports.driver.choice import UnaidedChoice
 from sideman.realtime.ports.driver.connections import Connections, Patch
 from sideman.realtime.ports.driver.echo import EchoGuard
-from sideman.realtime.ports.driver.jack import JackPlug
+from sideman.realtime.ports.driver.jack import JackPatchbay
 from sideman.realtime.ports.driver.log import MessageLog
-from sideman.realtime.ports.driver.port import Port
+from sideman.realtime.ports.driver.patchbay import STALLED_S
+from sideman.realtime.ports.driver.port import MidiSystem, Port
 from sideman.realtime.ports.driver.priority import PORTS_PRIORITY, hurry
 from sideman.realtime.ports.driver.sender import Sender
 from sideman.realtime.ports.systems import first_running, list_ports
 
 _RETRY_S = 0.5
 _MOST_RETRIES = 1000  # each leaks a little inside rtmidi, so a new process then takes over
+_LONGEST_SYSEX = 16  # bytes: resets and tunings are shorter, and dumps are of no use
+_FROZEN_S = 2.0
 _HUNG_S = 12.0  # JACK itself stalls for up to five seconds when one of its clients is killed
 
 
@@ -40,7 +45,12 @@ class Driver:
         self._reporting = threading.Lock()
         self._rescan = threading.Event()
         self._is_ending = False
-        self._echoes = EchoGuard()
+        self._woken, self._waker = socket.socketpair()
+        self._echoes = EchoGuard(self._accept, self._reject, self._wake)
+        self._has_warned = False
+        self._system = MidiSystem("")
+        self._choice = UnaidedChoice(is_frugal=False)
+        self._output: str | None = None
         self._log = MessageLog(setup.log)
         self._sender = Sender(self._send, self._now_s)
         self._outlet: Port | None = None
@@ -53,40 +63,52 @@ class Driver:
         _end_if_hung()
         threading.Thread(target=self._serve_requests, daemon=True).start()
         for _ in range(_MOST_RETRIES):
-            if running := first_running(self._setup.api):
-                self._hold_ports(*running)
+            if api := first_running(self._setup.api):
+                self._hold_ports(api)
                 return
             self.report(wire.Scanned(Ports()))
             if not self._rest(_RETRY_S):
                 return
 
-    def _hold_ports(self, name: str, api: int) -> None:
-        others = list_ports(name)
-        make_plug, virtual = JackPlug if name == "jack" else Port, self._setup.virtual
-        inlet = make_plug(api, "Sideman In", virtual, self._hear)
-        self._outlet = outlet = make_plug(api, "Sideman Out", virtual)
+    def _hold_ports(self, api: str) -> None:
+        others, virtual = list_ports(api), self._setup.virtual
+        self._system = system = open_system(api)
+        self._choice = UnaidedChoice(system.has_exclusive_ports, self._setup.last_output)
+        inlet = system.new_port("Sideman In", virtual, self._hear)
+        outlet = system.new_port("Sideman Out", virtual)
         if self._wanted.key_output is not None:
-            self._key_outlet = make_plug(api, "Sideman Key", virtual=True)
+            self._key_outlet = system.new_port("Sideman Key", virtual=True)
         connections = Connections(
-            name,
-            Patch(inlet, lambda source: self.report(wire.Unplugged(source)), nullcontext),
-            Patch(outlet, lambda _: None, self._sender.changing_port),
-            self._key_outlet,
+            system,
+            self._choice,
+            Patch(inlet, self._unplug),
+            Patch(outlet, unplugging=self._sender.changing_port),
+            Patch(self._key_outlet) if self._key_outlet else None,
             {*others.available_inputs, *others.available_outputs},
         )
         gc.freeze()
         try:
-            while inlet.is_alive:
-                self.report(connections.scan(self._wanted))
+            scanned = connections.scan(self._wanted)
+            for message in self._setup.owed:
+                outlet.send(message)
+            self._outlet = outlet
+            while True:
+                self._output = scanned.ports.output
+                self.report(scanned)
                 self._log.flush()
-                if not self._rest(wire.SCAN_INTERVAL_S):
+                if not (self._rest(wire.SCAN_INTERVAL_S) and system.is_alive):
                     break
+                if system.stalled_s < STALLED_S:
+                    scanned = connections.scan(self._wanted)
+                elif system.stalled_s > _FROZEN_S:
+                    scanned = wire.Scanned(Ports())
         finally:
             # The ports of a dead JACK hang when they are written to, and crash when closed.
-            if inlet.is_alive:
+            if system.is_alive:
                 self._sender.close()
-                for plug in filter(None, (inlet, outlet, self._key_outlet)):
-                    plug.close()
+                for port in filter(None, (inlet, outlet, self._key_outlet)):
+                    port.close()
+                system.close()
             self._log.flush()
 
     def _rest(self, wait_s: float) -> bool:
@@ -102,10 +124,17 @@ class Driver:
     def _serve_requests(self) -> None:
         decoder: msgspec.json.Decoder[wire.Request] = msgspec.json.Decoder(wire.Request)
         unread = b""
+        hurry(PORTS_PRIORITY, with_new_threads=True)  # macOS and Windows rank each thread anew
         try:
             while True:
-                wait_s = min(self._sender.send_due(), _RETRY_S)
-                if not select.select([self._connection], [], [], wait_s)[0]:
+                probes, held_s = self._echoes.advance(self._now_s())
+                for probe in probes:
+                    self._send(probe, is_thru=True)
+                wait_s = min(self._sender.send_due(), held_s, _RETRY_S)
+                ready = select.select([self._connection, self._woken], [], [], wait_s)[0]
+                if self._woken in ready:
+                    self._woken.recv(1 << 10)
+                if self._connection not in ready:
                     continue
                 if not (received := self._connection.recv(1 << 16)):
                     return
@@ -122,35 +151,59 @@ class Driver:
                 self._wanted = request
                 self._rescan.set()
             case wire.SendKey(message):
-                if self._key_outlet and not self._is_ending:
+                if self._key_outlet and self._system.is_alive and not self._is_ending:
                     self._key_outlet.send(message)
             case _:
                 self._sender.take(request)
 
     def _send(self, message: Message, is_thru: bool) -> None:
-        if self._outlet and self._outlet.is_alive:
+        if self._outlet and self._system.is_alive:
             self._echoes.sent(self._now_s(), message, is_thru)
             self._outlet.send(message)
             self._log.add(self._now_s(), "out", message)
 
-    def _hear(self, event: tuple[list[int], float], source: str) -> None:
-        time_s, message = self._now_s(), tuple(event[0])
+    def _hear(self, source: str, message: Message) -> None:
+        time_s = self._now_s()
         self._log.add(time_s, "in", message)
+        if len(message) > _LONGEST_SYSEX:
+            return
         try:
             mido.Message.from_bytes(message)
         except (ValueError, IndexError):
             return  # JACK passes on whatever bytes a program writes
-        had_echoed = self._echoes.has_echoed
-        if not self._echoes.is_echo(time_s, message):
-            self.report(wire.Heard(time_s, source, message))
-        elif self._echoes.has_echoed and not had_echoed:
+        self._echoes.hear(time_s, source, message)
+
+    def _accept(self, time_s: float, source: str, message: Message) -> None:
+        self.report(wire.Heard(time_s, source, message))
+        self._choice.hear(source, message)
+
+    def _reject(self, source: str) -> None:
+        if self._has_warned:
+            return
+        # The far end of a bus brings nothing but echoes, and that is no fault of the player's.
+        is_far_end = names.device_of(source) == names.device_of(self._output or "")
+        if not (source and is_far_end and source not in self._choice.used):
+            self._has_warned = True
             self.report(wire.Echoed())
+
+    def _wake(self) -> None:
+        self._waker.send(b"!")
+
+    def _unplug(self, source: str) -> None:
+        self._echoes.unplug(source)
+        self.report(wire.Unplugged(source))
 
     def report(self, report: wire.Report) -> None:
         """Never blocks, as this may be JACK's audio thread. What is left goes with the next."""
         with self._reporting, suppress(OSError):
             self._unsent += msgspec.json.encode(report) + b"\n"
             del self._unsent[: self._connection.send(self._unsent)]
+
+
+def open_system(api: str) -> MidiSystem:
+    if api == "alsa":
+        return AlsaPatchbay()
+    return JackPatchbay() if api == "jack" else MidiSystem(api)
 
 
 def _end_if_hung() -> None:
@@ -164,7 +217,6 @@ def main() -> None:
     setup = msgspec.json.decode(sys.stdin.buffer.readline(), type=wire.Setup)
     if sys.platform == "win32":
         connection = socket.fromshare(sys.stdin.buffer.read())
-        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
     else:
         connection = socket.socket(fileno=int(sys.stdin.buffer.read()))
         signal.signal(signal.SIGHUP, signal.SIG_IGN)

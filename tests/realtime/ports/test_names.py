@@ -54,3 +54,43 @@ def test_midi_through_and_our_own_ports_are_never_picked():
 )
 def test_the_output_is_a_synth_or_the_keyboard_and_never_a_guess(available, chosen):
     assert choose_output(available, [PIANO]) == chosen
+
+
+@pytest.mark.parametrize(
+    ("asked", "found"),
+    [
+        (
+            "FLUID Synth (811):Synth input port (811:0) 128:0",
+            "FLUID Synth (2044):Synth input port (2044:0) 129:0",
+        ),
+        ("Client-128:out 128:0", "Client-131:out 131:0"),
+        ("Réseau", "Re\N{COMBINING ACUTE ACCENT}seau Session 1"),
+    ],
+)
+def test_a_name_is_found_under_a_new_process_id_or_spelling(asked, found):
+    assert find_port(asked, [PIANO, found]) == found
+
+
+@pytest.mark.parametrize(
+    "surface",
+    [
+        "KeyLab MCU DAW",
+        "Launchkey MK3 49:Launchkey MK3 49 LKMK3 DAW Out 24:1",
+        "MIDIIN2 (LKMK3 MIDI)",
+        "Oxygen Pro 49 Mackie/HUI",
+        "Keystation 49 MK3 (Transport)",
+        "Launchkey Mini InControl",
+        "X-TOUCH MINI",
+    ],
+)
+def test_a_control_surface_is_never_chosen_unaided(surface):
+    keys = ["KeyLab mkII 61 MIDI", "LKMK3 MIDI", "MIDIIN2 (MIDISPORT 2x2)", "Dawn Piano"]
+    assert choose_inputs([surface, *keys]) == keys
+    assert choose_output([surface], [surface]) is None
+    assert find_port(surface, [surface, *keys]) == surface
+
+
+def test_a_daw_a_network_session_and_an_effect_do_not_beat_the_piano():
+    others = ["Network Session 1", "VoiceLive 3", "FP-30"]
+    outputs, inputs = ["Logic Pro Virtual In", *others], ["Logic Pro Virtual Out", *others]
+    assert choose_output(outputs, inputs) == "FP-30"

@@ -10,19 +10,19 @@ from sideman.tools.harness.processes import eventually
 
 SCRIPT = """
 import json, os, sys
-from contextlib import nullcontext
-import psutil, rtmidi
-from sideman.realtime.ports.driver import jack
-from sideman.realtime.ports.driver import connections
-from sideman.realtime.ports.driver import port as plug
+import psutil
 from sideman.realtime.ports import wire
+from sideman.realtime.ports.driver.choice import UnaidedChoice
+from sideman.realtime.ports.driver.connections import Connections, Patch
+from sideman.realtime.ports.driver.jack import JackPatchbay
+from sideman.realtime.ports.driver.port import MidiSystem
 
-make_plug = {"Port": plug.Port, "JackPlug": jack.JackPlug}[sys.argv[1]]
+system = JackPatchbay() if sys.argv[1] == "patched" else MidiSystem("jack")
 heard, lost = [], []
-inlet = make_plug(rtmidi.API_UNIX_JACK, "Sideman In", True, lambda sent, _: heard.append(sent[0]))
-outlet = make_plug(rtmidi.API_UNIX_JACK, "Sideman Out", True)
-patches = (connections.Patch(own, lost.append, nullcontext) for own in (inlet, outlet))
-bay, me = connections.Connections("jack", *patches, None, set()), psutil.Process()
+inlet = system.new_port("Sideman In", True, lambda _, message: heard.append(message))
+outlet = system.new_port("Sideman Out", True)
+patches = (Patch(own, lost.append) for own in (inlet, outlet))
+bay, me = Connections(system, UnaidedChoice(False), *patches, None, set()), psutil.Process()
 bay.scan(wire.Wanted(("Piano",), "Synth"))
 for line in sys.stdin:
     for _ in range(int(line)):
@@ -36,8 +36,8 @@ outlet.close()
 """
 
 
-# Port is what ALSA, CoreMIDI and Windows use; rtmidi gives it the same calls on JACK.
-@pytest.mark.parametrize("kind", ["JackPlug", "Port"])
+# CoreMIDI and Windows open ports by index; RtMidi gives that the same calls on JACK.
+@pytest.mark.parametrize("kind", ["patched", "by index"])
 def test_scans_and_replugging_leave_no_clients_or_memory_behind(kind, instrument, running):
     piano, synth = instrument("Piano"), instrument("Synth")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}

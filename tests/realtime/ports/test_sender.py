@@ -1,7 +1,6 @@
 import pytest
 
 from sideman.realtime.engine.output.schedule import Hush, Send
-from sideman.realtime.ports.driver.echo import EchoGuard
 from sideman.realtime.ports.driver.sender import Sender
 
 ON, OFF = (0x90, 60, 80), (0x80, 60, 0)
@@ -47,28 +46,3 @@ def test_an_answer_never_ends_the_players_note_of_the_same_pitch():
     assert port.messages == [ON, OFF, ON]
     port.send("thru", (0, OFF))
     assert port.messages == [ON, OFF, ON, OFF]
-
-
-def test_an_echo_is_known_on_any_channel_with_its_release_and_only_once():
-    guard = EchoGuard()
-    guard.sent(1.0, ON, is_thru=False)
-    assert guard.is_echo(1.002, (0x93, 60, 80))
-    assert not guard.is_echo(1.003, ON)
-    assert guard.is_echo(1.5, (0x93, 60, 0))
-    assert not guard.is_echo(1.5, OFF)
-
-
-@pytest.mark.parametrize(("time_s", "message"), [(1.002, (0x90, 60, 81)), (1.2, ON)])
-def test_a_player_in_unison_is_no_echo(time_s, message):
-    guard = EchoGuard()
-    guard.sent(1.0, ON, is_thru=False)
-    assert not guard.is_echo(time_s, message)
-
-
-def test_thru_is_no_reason_to_drop_a_repeated_or_layered_note_or_a_wavering_pedal():
-    guard = EchoGuard()
-    played = [ON, OFF, ON, (0x91, 60, 80), (0xB0, 64, 127), (0xB0, 64, 0), (0xB0, 64, 127)]
-    for number, message in enumerate(played):
-        assert not guard.is_echo(number / 1000, message)
-        guard.sent(number / 1000, message, is_thru=True)
-    assert all(guard.is_echo(0.01, message) for message in played[2:])

@@ -1,10 +1,12 @@
 """`sideman serve` as a process of its own, on real JACK ports."""
 
 import signal
+import time
 
 import psutil
 import pytest
 
+from sideman.realtime.ports.driver.log import read_log
 from sideman.tools.harness.processes import eventually, hung_notes
 from tests.cli import json_lines, refusal
 from tests.live import (
@@ -76,7 +78,9 @@ def test_an_echo_gives_one_answer_and_one_warning(jack, instrument, serve):
     served.wait_for("answer_end", interrupted=False)
     served.command("set", controls={"thru": True})  # with which a loop would howl
     served.wait_for("status", lambda status: status["controls"]["thru"])
-    piano.send((0x90, 30, 9), (0x80, 30, 0))
+    piano.send((0x90, 30, 70))
+    eventually(lambda: (0x90, 30, 70) in piano.heard)
+    piano.send((0x80, 30, 0))
     eventually(lambda: (0x80, 30, 0) in [sent for _, sent in piano.timed("played")][-1:])
     served.wait_for("note", pitch=30, velocity=0)
     served.stop()
@@ -164,3 +168,100 @@ def test_ports_are_listed_and_a_named_one_that_is_missing_is_refused(jack, instr
     assert refusal("--api", "jack", "--no-web", "--input", "Organ") == (
         "There is no MIDI input 'Organ'; choose from 'Piano Out:midi'."
     )
+
+
+def clock(tempo_bpm, length_s):
+    tick_s = 60 / tempo_bpm / 24
+    return [(tick * tick_s, (0xF8,)) for tick in range(int(length_s / tick_s))]
+
+
+def test_a_control_surface_is_not_heard_and_the_answer_goes_to_what_is_played(
+    jack, instrument, serve
+):
+    surface, _, piano = instrument("KeyLab MCU DAW"), instrument("Organ"), instrument("Piano")
+    served = serve()
+    surface.send((0x90, 0x5E, 0x7F))
+    piano.send((0x90, 60, 80))
+    connected(served, inputs=["Organ Out:midi", "Piano Out:midi"], output="Piano In:midi")
+    assert [note["pitch"] for note in served.events("note")] == [60]
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_each_port_is_its_own_source(jack, instrument, serve, by_hand):
+    piano, pedals, drums = instrument("Piano"), instrument("Pedals"), instrument("Drums")
+    served = serve(*["--input", "Drums"] * by_hand)
+    for name in ("Piano", "Pedals", "Drums") * by_hand:
+        jack.connect(f"{name} Out:midi", "Sideman In:midi")
+    if by_hand:
+        connected(served, inputs=["Drums Out:midi", "Pedals Out:midi", "Piano Out:midi"])
+    drums.play(clock(120, 20))
+    piano.send((0x90, 60, 80))
+    served.wait_for("note", pitch=60)
+    pedals.stop()
+    served.wait_for("warning", message="Lost the input 'Pedals Out:midi'; waiting for its return.")
+    piano.send((0x90, 64, 80))
+    assert served.wait_for("note")["pitch"] == 64
+    assert [note["velocity"] for note in served.events("note")] == [80, 80]
+    piano.send((0xFE,))  # and never again, while the clock goes on
+    served.wait_for("note", pitch=60, velocity=0)
+
+
+def test_no_tick_is_lost_while_another_keyboard_is_plugged_in(jack, instrument, serve, tmp_path):
+    (config := tmp_path / "c.toml").write_text(f"[midi]\nlog = '{tmp_path / 'log'}'")
+    drums, served = instrument("Drums"), serve("--config", config)
+    drums.play(ticks := clock(1200, 2))
+    instrument("Piano")
+    connected(served, inputs=["Drums Out:midi", "Piano Out:midi"])
+    eventually(lambda: len(read_log(tmp_path / "log")) == len(ticks))
+    assert not served.events("warning")
+
+
+def test_a_killed_driver_leaves_no_note_sounding_on_any_channel(jack, instrument, serve):
+    _, piano, served = instrument("Organ"), instrument("Piano"), serve()
+    served.command("set", controls={"thru": True, "overlap": True})
+    piano.send((0x90, 60, 80), (0x80, 60, 0))
+    connected(served, output="Piano In:midi")
+    begin_long_answer(served, piano)
+    piano.send((0x93, 50, 80))
+    eventually(lambda: (3, 50) in hung_notes(piano.heard))
+    driver_of(served).kill()
+    served.wait_for("answer_end", interrupted=True)
+    eventually(lambda: {(0xB0, 120, 0), (0xB3, 120, 0)} <= set(piano.heard))
+    assert not hung_notes(piano.heard)
+
+
+def test_a_stalled_server_sends_no_burst_of_ticks_and_blames_no_cable(jack, instrument, serve):
+    piano, served = instrument("Piano"), serve()
+    served.command("set", controls={"send_clock": True, "pulse": "fixed", "tempo_bpm": 120})
+    piano.play([(0, (0x90, 60, 80)), *((n / 4, (0xFE,)) for n in range(80))])
+    served.wait_for("note")
+    served.freeze()
+    time.sleep(2.5)
+    woken_s = time.perf_counter()
+    served.process.send_signal(signal.SIGCONT)
+    eventually(lambda: piano.timed("heard")[-1][0] > woken_s + 0.5)
+    since_s = [time_s - woken_s for time_s, _ in piano.timed("heard") if time_s > woken_s]
+    assert len(since_s) <= 48 * since_s[-1] + 8
+    assert not served.events("warning")
+
+
+def test_a_frozen_jack_is_told_of_and_heard_again(jack, instrument, serve):
+    piano, served = instrument("Piano"), serve()
+    begin_long_answer(served, piano)
+    jack.freeze()
+    served.wait_for("warning", lambda told: "(jack) has stopped" in told["message"])
+    jack.process.send_signal(signal.SIGCONT)
+    connected(served, inputs=["Piano Out:midi"], output="Piano In:midi")
+    assert falls_silent(piano)
+    piano.send((0x90, 40, 80))
+    served.wait_for("note", pitch=40)
+
+
+def test_the_far_end_of_a_bus_with_any_name_is_not_blamed(jack, instrument, serve):
+    bus, served = instrument("Cable", echo_delay_s=0.002), serve("--output", "Cable")
+    begin_long_answer(served, bus)
+    eventually(lambda: (0xA0, 127, 0) in [sent for _, sent in bus.timed("played")])
+    served.command("panic")
+    assert falls_silent(bus)
+    served.stop()
+    assert (len(served.events("note")), served.events("warning")) == (6, [])
