@@ -3,12 +3,14 @@
 from functools import cache
 from pathlib import Path
 
+from sideman.models.listening.chords.forecast import Progressions
 from sideman.models.listening.chords.tracker import load_chord_network
 from sideman.models.listening.hands import load_hands_network
 from sideman.models.rnn.network import Network
 
 SHIPPED_CHORDS_FILE = Path(__file__).with_name("chords.safetensors")
 SHIPPED_HANDS_FILE = Path(__file__).with_name("hands.safetensors")
+SHIPPED_PROGRESSIONS_FILE = Path(__file__).with_name("progressions.safetensors")
 
 
 @cache
@@ -19,3 +21,8 @@ def chord_network() -> Network:
 @cache
 def hands_network() -> Network:
     return load_hands_network(SHIPPED_HANDS_FILE)
+
+
+@cache
+def progressions() -> Progressions:
+    return Progressions.load(SHIPPED_PROGRESSIONS_FILE)

@@ -32,6 +32,7 @@ _STRIKE = np.dtype(
         ("start_s", "f8"),
         ("end_s", "f8"),  # of its open frame; infinite if there is none
         ("silent_s", "f8"),  # when the chord will have lapsed; infinite once it has
+        ("sounded_s", "f8"),
         ("heard_to_s", "f8"),
         ("frames", "i8"),
         ("is_struck", "u1", 128),
@@ -63,9 +64,14 @@ class ChordFramer:
     def wake_s(self) -> float:
         return float(min(self._strike["end_s"], self._strike["silent_s"]))
 
+    @property
+    def sounded_s(self) -> float:
+        return float(self._strike["sounded_s"])
+
     def new_song(self) -> None:
         strike: Strike = np.zeros(1, _STRIKE)[0]
         strike["start_s"] = strike["heard_to_s"] = strike["bass_s"] = -math.inf
+        strike["sounded_s"] = -math.inf
         strike["end_s"] = strike["silent_s"] = math.inf
         strike["usual_gap_s"], strike["bass_gap_s"] = 0.3, 1.0
         self._strike, self._repeats["strikes"] = strike, 0
@@ -125,13 +131,14 @@ def _apply(strike: Strike, keyboard: Keyboard, message: Any, time_s: float) -> N
         press(keyboard, channel, first)
         strike.is_struck[first], strike.velocity = True, max(strike.velocity, second)
         strike.end_s = min(time_s + _LULL_S, strike.start_s + TOGETHER_S)
-        strike.silent_s = time_s + _LONGEST_RING_S
+        strike.sounded_s = strike.silent_s = time_s + _LONGEST_RING_S
     elif kind in (NOTE_ON, NOTE_OFF):
         release(keyboard, channel, first)
     elif kind == CONTROL_CHANGE:
         control(keyboard, channel, first, second)
     if keyboard.voices == 0 and strike.silent_s < math.inf:
         strike.silent_s = min(strike.silent_s, time_s + SILENCE_S)
+        strike.sounded_s = min(strike.sounded_s, time_s)
     strike.heard_to_s = time_s
 
 

@@ -76,6 +76,11 @@ class ChordTracker:
         """When `hear` next has work to do though no message comes; infinite in silence."""
         return min(self._framer.wake_s, self._waiting_s)
 
+    @property
+    def sounded_s(self) -> float:
+        """When the last note ended, or will have faded if it still sounds."""
+        return self._framer.sounded_s
+
     def new_song(self) -> None:
         self._framer.new_song()
         self._state[:] = 0.0

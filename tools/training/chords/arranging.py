@@ -6,30 +6,62 @@ from typing import Literal
 
 import numpy as np
 
-from sideman.models.music.chords import Chord, ChordChange
+from sideman.models.music.chords import QUALITY_STEPS, Chord, ChordChange
 from sideman.models.music.keys import KEYS, Key
 from sideman.models.music.performance import NOTE, Notes, Performance
 from sideman.tools.corpus.harmonised import Harmonised
 from sideman.tools.synthetic import progressions
-from sideman.tools.synthetic.comping import COMPING_PART, MELODY_PART, TEXTURES, comping
+from sideman.tools.synthetic.comping import COMPING_PART, MELODY_PART, TEXTURES, Hands, comping
 from sideman.tools.synthetic.comping_figures import comp
 from sideman.tools.synthetic.harmony import Harmony
 from sideman.tools.synthetic.pieces import keyboard_piece
 
 Arrangement = Literal["comped", "hymn", "figured"]
-PracticeIdiom = Literal["comping", "classical"]
+PracticeIdiom = Literal["comping", "classical", "struck"]
+
+# Turned over, any other chord reads as one on another root, as Am7 over C is C6.
+_INVERTED = ("maj", "min", "7", "maj7")
 
 
 def practice_piece(idiom: PracticeIdiom, rng: Random) -> Harmonised:
     if idiom == "classical":
         return _in_figures(progressions.classical(rng.choice(KEYS), rng), rng)
-    made = comping(f"practice {rng.random()}", bars=rng.choice((8, 12, 16, 24)))
+    if idiom == "struck":
+        return _struck_chords(rng)
+    texture = rng.choice(TEXTURES)
+    # The top voice of a hymn is always its tune.
+    hands: Hands | None = "both" if texture == "hymn" else None
+    bars = rng.choice((8, 12, 16, 24))
+    made = comping(f"practice {rng.random()}", texture=texture, hands=hands, bars=bars)
     return Harmonised(made.performance, made.chords)
 
 
 def arranged(piece: Harmonised, arrangement: Arrangement, rng: Random) -> Harmonised | None:
     """None if the piece lacks the chords or the beats that the arrangement needs."""
     return _ARRANGERS[arrangement](piece, rng)
+
+
+def _struck_chords(rng: Random) -> Harmonised:
+    """Chords of every quality and in no key, as a player tries them out."""
+    notes, chords, onset_s = [], [], 0.0
+    spread_s, has_bass = rng.choice((0, 0.01, 0.025, 0.04)), rng.random() < 0.6
+    for _ in range(rng.randint(3, 12)):
+        quality = rng.choice([*QUALITY_STEPS, "maj", "maj", "min", "min", "7", "min7"])
+        is_inverted = quality in _INVERTED and rng.random() < 0.35
+        bass_step = rng.choice(QUALITY_STEPS[quality]) if is_inverted else 0
+        chord = Chord(rng.randrange(12), quality, bass_step)
+        bass = chord.bass + (rng.choice((36, 48)) if has_bass else 48)
+        floor = max(bass + 1, rng.randrange(50, 66)) if has_bass else bass + 1
+        tones = [t for t in chord.pitch_classes if t != chord.bass or rng.random() < 0.4]
+        upper = [floor + (tone - floor) % 12 + 12 * (rng.random() < 0.1) for tone in tones]
+        chords.append(ChordChange(onset_s, chord))
+        length_s, touch = rng.uniform(0.5, 2.5), rng.uniform(0.5, 1)
+        for _ in range(rng.choice((1, 1, 1, 2, 4))):
+            for pitch in (bass, *upper):
+                late_s, release_s = rng.random() * spread_s, onset_s + touch * length_s
+                notes.append((onset_s + late_s, release_s, pitch, 75, COMPING_PART))
+            onset_s += length_s
+    return Harmonised(Performance(np.array(sorted(notes), NOTE)), chords)
 
 
 def _comped(piece: Harmonised, rng: Random) -> Harmonised | None:
@@ -43,16 +75,27 @@ def _comped(piece: Harmonised, rng: Random) -> Harmonised | None:
         return None
     starts_s, harmonies = _harmonies(piece)
     places = np.searchsorted(starts_s[1:], beats_s + 0.05)
-    by_beat, has_tune = [harmonies[place] for place in places], rng.random() < 0.7
-    texture = rng.choice([one for one in TEXTURES if one != "boogie"])
-    written = np.array(list(comp(texture, metre, by_beat, not has_tune, rng)))
+    by_beat = [harmonies[place] for place in places]
+    # The tune is played throughout, or never, or for four bars in every eight.
+    turns = np.array(rng.choice(((True, True), (True, True), (False, False), (True, False))))
+    has_tune = turns[np.arange(len(beats_s)) // (4 * metre.beats) % 2]
+    texture = rng.choice([one for one in TEXTURES if one not in ("boogie", "hymn")])
+    written = np.array(
+        [
+            note
+            for under_tune in np.unique(has_tune).tolist()
+            for note in comp(texture, metre, by_beat, not under_tune, rng)
+            if has_tune[int(note[0])] == under_tune
+        ]
+    )
     left = np.zeros(len(written), NOTE)
     left["onset_s"] = piece.beats.seconds_at(first + written[:, 0])
     ends = first + written[:, 0] + rng.uniform(0.7, 1) * written[:, 1]
     left["release_s"], left["pitch"] = piece.beats.seconds_at(ends), written[:, 2]
     left["velocity"], left["part"] = rng.randrange(56, 84), COMPING_PART
     tune = _as_tune(piece, rng.uniform(67, 79))
-    tune = tune[(tune["onset_s"] < beats_s[-1]) & has_tune]
+    tune = tune[tune["onset_s"] < beats_s[-1]]
+    tune = tune[has_tune[np.searchsorted(beats_s[1:], tune["onset_s"] + 0.05)]]
     chords = [ChordChange(at_s, one.chord) for at_s, one in zip(beats_s, by_beat, strict=True)]
     chords = [
         new
@@ -70,7 +113,11 @@ def _hymn(piece: Harmonised, rng: Random) -> Harmonised:
     tune["release_s"] *= slowing
     scale = set(np.argsort(np.bincount(tune["pitch"] % 12, minlength=12))[-7:].tolist())
     triads = [Chord(root, quality) for root in range(12) for quality in ("maj", "min")]
-    passing, opening, shortest_s = rng.uniform(0, 0.25), rng.random(), rng.uniform(0.2, 0.7)
+    passing, opening, shortest_s = (
+        max(rng.uniform(-0.15, 0.3), 0),
+        rng.random(),
+        rng.uniform(0.2, 0.7),
+    )
     below: list[list[float]] = []
     struck_s = -np.inf
     for onset_s, release_s, top, velocity, _ in tune.tolist():
@@ -81,10 +128,11 @@ def _hymn(piece: Harmonised, rng: Random) -> Harmonised:
         own = [one.pitch_classes for one in triads if top % 12 in one.pitch_classes]
         tones = max(own, key=lambda tones: len(scale.intersection(tones)) + rng.random())
         lower = [pitch for pitch in range(top - 1, top - 30, -1) if pitch % 12 in tones]
-        alto, tenor = lower[1:4:2] if rng.random() < opening else lower[:2]
-        bass = tenor - 3 - (tenor - 3 - rng.choice((tones[0], tones[0], tones[1]))) % 12
+        alto = rng.random() < opening
+        tenor = lower[alto + 1 + (rng.random() < opening)]
+        bass = tenor - (tenor - rng.choice((tones[0], tones[0], tones[1]))) % 12
         struck_s, middle_s = onset_s, (onset_s + release_s) / 2
-        for pitch in (alto, tenor, bass - 12 * (bass > 55)):
+        for pitch in (lower[alto], tenor, bass - 12 * (bass > rng.randint(50, 60))):
             end_s = release_s
             if rng.random() < passing and release_s - onset_s > 0.4:
                 step, end_s = rng.choice((-2, -1, 1, 2)), middle_s

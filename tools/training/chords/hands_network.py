@@ -113,11 +113,13 @@ def make_hands_network(
 def _in_two_parts(piece: CorpusPiece) -> Harmonised:
     notes, part = piece.performance.notes.copy(), melody_part(piece.performance)
     notes["part"] = np.where(part is None or notes["part"] == part, MELODY_PART, COMPING_PART)
+    # An introduction's tune is on another track, but a player's first phrase is melody.
+    notes = notes[np.argmax(notes["part"] == MELODY_PART) :]
     return replace(piece.harmonised(), performance=Performance(notes))
 
 
 def _varied(piece: Harmonised, rng: np.random.Generator) -> Harmonised:
-    piece = variations.excerpt(piece, int(rng.choice((40, 160, _MOST_NOTES, _MOST_NOTES))), rng)
+    piece = variations.excerpt(piece, int(rng.choice((24, 64, 200, _MOST_NOTES, _MOST_NOTES))), rng)
     notes = piece.performance.notes.copy()
     is_tune = notes["part"] == MELODY_PART
     # A bare tune may be played anywhere on the keyboard.
@@ -125,14 +127,14 @@ def _varied(piece: Harmonised, rng: np.random.Generator) -> Harmonised:
         rng.integers(48, 88) - np.median(notes["pitch"]) if is_tune.all() else rng.normal(0, 2.5)
     )
     notes["pitch"] += round(shift)
-    is_even = np.ptp(notes["velocity"]) < 30
+    is_even = notes["velocity"].std() < 10  # as generated music is, and scores
     if is_even:
         notes["velocity"] += (rng.uniform(0, 16) * is_tune * (rng.random() < 0.5)).astype(np.int16)
     notes["velocity"] = (notes["velocity"] * rng.uniform(0.65, 1.15)).clip(1, 127)
-    if not is_tune.all() and rng.random() < (0.35 if is_even else 0.15):
-        # Trading: the tune rests while the other hand goes on.
-        turns = notes["onset_s"] / rng.uniform(4, 12) + rng.uniform(0, 2)
-        notes = notes[~is_tune | (turns % 2 < 1)]
+    if not is_tune.all() and rng.random() < (0.45 if is_even else 0.1):
+        # Trading: the tune rests while the other hand goes on, or takes over.
+        is_turn = (notes["onset_s"] / rng.uniform(4, 12) + rng.uniform(0, 2)) % 2 < 1
+        notes = notes[np.where(is_tune, is_turn, ~is_turn | (rng.random() < 0.8))]
     piece = variations.at_another_tempo(variations.with_notes(piece, notes), rng)
     if rng.random() < 0.15:
         piece = variations.at_one_loudness(piece, rng)

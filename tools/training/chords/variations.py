@@ -14,7 +14,7 @@ _FEWEST_NOTES = 16
 def excerpt(piece: Harmonised, most_notes: int, rng: Generator) -> Harmonised:
     notes, pedals = piece.performance.notes, piece.performance.pedals
     spare = max(len(notes) - most_notes, len(notes) // 8)
-    first = rng.integers(spare + 1) if rng.random() < 0.7 else 0
+    first = rng.integers(spare + 1) if rng.random() < 0.6 else 0
     notes = notes[first : first + most_notes]
     span = np.searchsorted(pedals["time_s"], (notes["onset_s"][0], notes["release_s"].max()))
     return Harmonised(Performance(notes, pedals[slice(*span)]), piece.chords)
