@@ -6,7 +6,7 @@ message -> bindings -> merge -> tidy -> Music, and the events that show it
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from msgspec.structs import replace
 
@@ -23,13 +23,15 @@ from sideman.realtime.engine.input.wiring import Action, Wiring
 from sideman.realtime.engine.time.clock import CLOCK_MESSAGES
 
 
-class Music(NamedTuple):
+@dataclass(slots=True)
+class Music:
     """For listening: a channel message with nothing left to tidy, or the followed clock's."""
 
     message: Message
 
 
-class Thru(NamedTuple):
+@dataclass(slots=True)
+class Thru:
     """For the synth, as it was played."""
 
     message: Message
@@ -87,11 +89,14 @@ class Inputs:
         if (presses := self._bindings.hear(time_s, message)) is not None:
             return [*presses]
         setup, channel = self._setups[source], message[0] & 0x0F
-        setup.hear(message)
+        is_onset = message[0] & 0xF0 == midi.NOTE_ON
+        if not is_onset:
+            setup.hear(message)
+            message = self._upright(message)
         if self._wiring.channels and channel + 1 not in self._wiring.channels:
             return []
-        outcomes = self.perform(time_s, self._upright(message), source)
-        is_pitched = message[0] & 0xF0 == midi.NOTE_ON and setup.transposition(channel) is not None
+        outcomes = self.perform(time_s, message, source)
+        is_pitched = is_onset and setup.transposition(channel) is not None
         if is_pitched and (backing := self._backing.hear_onset(time_s, channel + 1)):
             outcomes.append(backing)
         return outcomes
@@ -165,7 +170,11 @@ class Inputs:
         return outcomes
 
     def _heard(self, time_s: float, music: list[Message]) -> list[Outcome]:
-        return [own for message in music for own in (Music(message), *self._told(time_s, message))]
+        outcomes: list[Outcome] = []
+        for message in music:
+            outcomes.append(Music(message))
+            outcomes += self._told(time_s, message)
+        return outcomes
 
     def _told(self, time_s: float, message: Message) -> list[events.Event]:
         kind, channel = message[0] & 0xF0, message[0] & 0x0F

@@ -16,7 +16,7 @@ class Sensing:
     @property
     def wake_s(self) -> float:
         """When a port that sends active sensing will be given up for lost."""
-        return min(self._heard_s.values(), default=math.inf) + _SENSING_LOST_S
+        return min(self._heard_s.values()) + _SENSING_LOST_S if self._heard_s else math.inf
 
     def hear(self, time_s: float, status: int, source: str) -> None:
         if status == midi.ACTIVE_SENSING or source in self._heard_s:

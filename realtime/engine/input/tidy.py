@@ -7,6 +7,7 @@ keyswitch, ghost note or doubled note, and a release that was lost has been made
 import math
 from collections import deque
 from dataclasses import dataclass
+from operator import attrgetter
 
 from sideman.models.music import midi
 from sideman.models.music.channel_setup import ChannelSetup
@@ -17,6 +18,7 @@ LONGEST_HOLD_S = 6.0  # after this, a key that is down alone is taken to have lo
 LONGEST_CHORD_S = 30.0  # several releases are seldom lost together
 
 _RECENT_NOTES = 16
+_DUE_S = attrgetter("due_s")
 
 
 @dataclass(slots=True, eq=False)
@@ -44,7 +46,7 @@ class Tidier:
 
     def advance(self, time_s: float) -> list[Message]:
         """Begin the soft note, or give up the held one, that `wake_s` is about."""
-        note = min(self._down.values(), key=lambda own: own.due_s)
+        note = min(self._down.values(), key=_DUE_S)
         messages: list[Message] = []
         if not note.has_begun:
             messages = self._begin(note)
@@ -140,7 +142,7 @@ class Tidier:
         return [(midi.CONTROL_CHANGE | own, pedal, value) for own in heard]
 
     def _set_wake(self) -> None:
-        self.wake_s = min((note.due_s for note in self._down.values()), default=math.inf)
+        self.wake_s = min(map(_DUE_S, self._down.values())) if self._down else math.inf
 
 
 def _heard_channel(channel: int, setup: ChannelSetup) -> int:
