@@ -1,6 +1,8 @@
 """Configs, presets and recipes: TOML files, checked against a msgspec struct."""
 
+import re
 import tomllib
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -28,7 +30,7 @@ def read_table(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise SidemanError(f"{path} is not valid TOML: {error}.") from error
+        raise SidemanError(f"{path} is not valid TOML: {error}{_stray(text, error)}.") from error
 
 
 def write_toml(path: Path, table: Mapping[str, Any]) -> None:
@@ -48,7 +50,19 @@ def convert_table(
     try:
         return msgspec.convert(table, struct_type)
     except (msgspec.ValidationError, SidemanError) as error:
-        raise SidemanError(f"{source}: {in_plain_words(error, root)}") from error
+        mistake = in_plain_words(error, root)
+        if "got `str`" in str(error):
+            mistake = f"{mistake.removesuffix('.')}, not text in quotes."
+        raise SidemanError(f"{source}: {mistake}") from error
+
+
+def _stray(text: str, error: Exception) -> str:
+    """The character at fault, if it is one that pasting brings in. The line may hold a password."""
+    if place := re.search(r"at line (\d+), column (\d+)", str(error)):
+        stray = text.split("\n")[int(place[1]) - 1].rstrip("\r")[int(place[2]) - 1 :][:1]
+        if not stray.isascii() or stray in ("\r", "`"):
+            return f", where it has {stray!r} ({unicodedata.name(stray, 'unseen').lower()})"
+    return ""
 
 
 def _without_nulls(value: Any) -> Any:

@@ -85,7 +85,9 @@ async def test_ordinary_names_are_saved_listed_and_loaded(home):
     assert len(list(home.rglob("*"))) == 2 + 2 * len(names)
 
 
-async def test_a_name_too_long_for_a_file_is_refused_and_the_take_goes_on():
+async def test_a_name_too_long_for_a_file_is_refused_and_the_take_goes_on(home):
+    for folder in ("presets", "styles"):
+        (home / folder).mkdir()
     async with serving(recording={"enabled": True}) as (server, audience):
         for command in (commands.SavePreset, commands.SaveStyle):
             assert "too long" in await save(server, audience, command("桜" * 90))
