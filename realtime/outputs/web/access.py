@@ -11,6 +11,14 @@ from aiohttp import hdrs, web
 from sideman.models.errors import SidemanError
 from sideman.realtime.outputs.addresses import LOOPBACK
 
+HEADERS = {
+    "Cache-Control": "no-cache",
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+
 _LOOPBACK_NAMES = ("localhost", LOOPBACK, "::1")
 _TOKEN_BYTES = 16
 

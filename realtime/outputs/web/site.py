@@ -1,4 +1,4 @@
-"""The web server: the page's files, its socket, and the takes to download."""
+"""The web server: the page's files, its socket, and the takes."""
 
 import contextlib
 import logging
@@ -9,7 +9,6 @@ import sys
 from collections import deque
 from pathlib import Path
 from typing import get_args
-from urllib.parse import quote
 
 import fontpkg
 from aiohttp import hdrs, web
@@ -19,12 +18,13 @@ from sideman.models.errors import SidemanError
 from sideman.models.files.home import home_folder
 from sideman.models.music.keys import KEYS
 from sideman.realtime.config.output_settings import WebSettings
-from sideman.realtime.engine.events import Event, KeyHeard, TakeSaved
+from sideman.realtime.engine.events import Event, KeyHeard, Status, TakeSaved
 from sideman.realtime.engine.input.wiring import Action
 from sideman.realtime.outputs.addresses import LOOPBACK, listen
 from sideman.realtime.outputs.feed import Feed
 from sideman.realtime.outputs.web import access
 from sideman.realtime.outputs.web.sockets import Sockets
+from sideman.realtime.outputs.web.take_files import TakeFiles
 
 USUAL_PORT = 8440
 RECENT_KEYS = 12
@@ -39,13 +39,6 @@ _CONTENT_TYPES = {
     ".ttf": "font/ttf",
 }
 _TYPEFACES = {"/fonts/fraunces.ttf": "Fraunces", "/fonts/instrument-sans.ttf": "Instrument Sans"}
-_HEADERS = {
-    "Cache-Control": "no-cache",
-    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
-    "Cross-Origin-Resource-Policy": "same-origin",
-    "Referrer-Policy": "no-referrer",
-    "X-Content-Type-Options": "nosniff",
-}
 
 # aiohttp logs a traceback, token and all, for each request that is not HTTP.
 _LOGGER = logging.getLogger(__name__)
@@ -55,8 +48,7 @@ _LOGGER.addHandler(logging.NullHandler())
 class Site:
     def __init__(self, settings: WebSettings, takes_folder: Path) -> None:
         self._settings = settings
-        self._takes_folder = takes_folder
-        self._takes: list[str] = []
+        self._takes = TakeFiles(takes_folder)
         self._recent_keys: deque[str] = deque(maxlen=RECENT_KEYS)
         self._files = {
             f"/{path.relative_to(_PAGE).as_posix()}": path
@@ -91,7 +83,9 @@ class Site:
         application = web.Application(middlewares=[self._guard])
         application.router.add_get("/socket", sockets.serve)
         application.router.add_get("/session", self._session)
-        application.router.add_get("/takes/{name:.+}", self._take)
+        application.router.add_get("/takes", self._takes.index)
+        application.router.add_get("/takes/{name:[^/]+}", self._takes.download)
+        application.router.add_get("/takes/{name:[^/]+}/notes", self._takes.notes)
         for route in ("/", *self._files):
             application.router.add_get(route, self._file)
         return application
@@ -105,8 +99,10 @@ class Site:
         return await handler(request)
 
     def _remember(self, event: Event) -> None:
-        if isinstance(event, TakeSaved):
-            self._takes.append(event.file)
+        if isinstance(event, Status):
+            self._takes.recording = event.recording
+        elif isinstance(event, TakeSaved) and event.file == self._takes.recording:
+            self._takes.recording = None
         elif isinstance(event, KeyHeard) and event.key is None:
             self._recent_keys.clear()
         elif isinstance(event, KeyHeard) and event.key and event.changed:
@@ -115,7 +111,7 @@ class Site:
     async def _file(self, request: web.Request) -> web.FileResponse:
         path = self._files["/index.html" if request.path == "/" else request.path]
         content_type = {hdrs.CONTENT_TYPE: _CONTENT_TYPES[path.suffix]}
-        return web.FileResponse(path, headers=_HEADERS | content_type)
+        return web.FileResponse(path, headers=access.HEADERS | content_type)
 
     async def _session(self, request: web.Request) -> web.Response:
         """What a new tab has missed, and the music theory that the page does not hold."""
@@ -124,20 +120,9 @@ class Site:
             "keys": keys,
             "actions": get_args(Action),
             "recent_keys": list(self._recent_keys),
-            "takes": self._takes,
+            "takes": [take["file"] for take in await self._takes.listed()],
         }
-        return web.json_response(session, headers=_HEADERS)
-
-    async def _take(self, request: web.Request) -> web.FileResponse:
-        """Only what this run recorded, so no name can lead to any other file."""
-        name = request.match_info["name"]
-        if name not in self._takes:
-            raise web.HTTPNotFound(text="There is no such take.")
-        download = {
-            hdrs.CONTENT_TYPE: "audio/midi",
-            hdrs.CONTENT_DISPOSITION: f"attachment; filename*=UTF-8''{quote(name, safe='')}",
-        }
-        return web.FileResponse(self._takes_folder / name, headers=_HEADERS | download)
+        return web.json_response(session, headers=access.HEADERS)
 
 
 def _listen(host: str, port: int | None) -> socket.socket:

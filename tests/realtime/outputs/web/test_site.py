@@ -1,6 +1,8 @@
 import re
+import shutil
 import socket
 from contextlib import asynccontextmanager
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import aiohttp
@@ -10,11 +12,15 @@ from yarl import URL
 
 from sideman.models.errors import SidemanError
 from sideman.realtime.config.settings import Settings
+from sideman.realtime.engine import commands
 from sideman.realtime.engine.commands import Cue, PlayNote, Stop
-from sideman.realtime.engine.events import Notice, TakeSaved
+from sideman.realtime.engine.events import Notice, Status, TakeSaved
 from sideman.realtime.outputs.web import site, sockets
 from sideman.tools.harness.processes import eventually
+from tests.audience import serving
 from tests.publishing import built, heard, publishing
+
+TAKE = Path(__file__).parents[3] / "fixtures" / "take-1.mid"
 
 
 @asynccontextmanager
@@ -30,6 +36,11 @@ async def visiting(takes_folder=None, **web):
 async def status_of(browser, path, **headers):
     async with browser.get(URL(path, encoded=True), headers=headers) as response:
         return response.status
+
+
+async def json_of(browser, path):
+    async with browser.get(path) as response:
+        return await response.json()
 
 
 async def next_event(client, kind):
@@ -134,7 +145,7 @@ async def test_the_local_network_needs_the_token_of_the_link(home):
         assert re.fullmatch("token=[0-9a-f]{32}", query)
         assert await status_of(browser, f"/?{query}", Host="192.168.1.20") == 200
         assert await status_of(browser, f"/?{query}", Host="evil.example") == 403
-        for path in ("/", "/session", "/socket", "/takes/a.mid"):
+        for path in ("/", "/session", "/socket", "/takes", "/takes/a.mid"):
             for wrong in ("", "?token=", "?token=%C3%A9", f"?{query[:-1]}"):
                 assert await status_of(browser, path + wrong) == 403
         async with browser.ws_connect(f"/socket?{query}") as client:
@@ -144,16 +155,45 @@ async def test_the_local_network_needs_the_token_of_the_link(home):
     assert (home / "page-token").stat().st_mode & 0o077 == 0
 
 
-async def test_only_the_page_and_recorded_takes_can_be_fetched(tmp_path):
+async def test_takes_of_an_earlier_run_are_listed_and_played_but_not_one_being_recorded(home):
+    async with serving() as (server, audience):
+        for pitch in (60, 62):
+            server.submit(commands.Record())
+            await audience.sees(Status, lambda status: status.recording)
+            server.submit(PlayNote(pitch))
+            server.submit(commands.Record())
+            await audience.sees(TakeSaved)
+    first, second = (event.file for event in audience.events if isinstance(event, TakeSaved))
+    async with visiting(home / "takes") as (station, browser):
+        assert [take["file"] for take in await json_of(browser, "/takes")] == [first, second]
+        take = await json_of(browser, f"/takes/{second}/notes")
+        ((_, _, pitch, velocity, part),) = take["notes"]
+        assert (pitch, velocity, take["parts"][part]) == (62, 80, "Player")
+        async with browser.ws_connect("/socket") as client:
+            station.publish(Status(1.0, recording=second))
+            while not (await next_event(client, "status"))["recording"]:
+                pass
+        assert (await json_of(browser, "/session"))["takes"] == [first]
+
+
+async def test_a_take_is_played_with_its_answers(tmp_path):
+    shutil.copy(TAKE, tmp_path)
+    (tmp_path / "cut.mid").write_bytes(TAKE.read_bytes()[20:])
+    async with visiting(tmp_path) as (_, browser):
+        take = await json_of(browser, f"/takes/{TAKE.name}/notes")
+        assert {take["parts"][part] for *_, part in take["notes"]} == {"Player", "Sideman"}
+        assert await status_of(browser, "/takes/cut.mid/notes") == 422
+
+
+async def test_only_the_page_and_takes_can_be_fetched(tmp_path):
     takes = tmp_path / "takes"
     takes.mkdir()
-    for path in (tmp_path / "secret.mid", takes / "other.mid", takes / 'é "1" #.mid'):
-        path.write_bytes(b"MThd")
-    async with visiting(takes) as (station, browser), browser.ws_connect("/socket") as client:
-        station.publish(TakeSaved(1.0, 'é "1" #.mid'))
-        await next_event(client, "take")
+    (takes / "other.mid").write_bytes(b"MThd")
+    for path in (tmp_path / "secret.mid", takes / 'é "1" #.mid'):
+        shutil.copy(TAKE, path)
+    async with visiting(takes) as (_, browser):
         async with browser.get("/takes/%C3%A9%20%221%22%20%23.mid") as response:
-            assert await response.read() == b"MThd"
+            assert await response.read() == TAKE.read_bytes()
             assert response.content_disposition.filename == 'é "1" #.mid'
         outside = ("..%2Fsecret.mid", "../secret.mid", f"{tmp_path}/secret.mid", "other.mid")
         for path in (
