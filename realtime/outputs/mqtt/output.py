@@ -7,6 +7,8 @@ import logging
 import re
 import secrets
 import socket
+from functools import partial
+from math import inf
 from typing import Any, Protocol
 
 import aiomqtt
@@ -174,15 +176,16 @@ class Mqtt:
     async def _publish(self, client: aiomqtt.Client, event: Event) -> None:
         if isinstance(event, Ready):
             return  # its link may hold the page's token, and the status says as much
-        outlet: _Outlet = self._embedded or client
+        # A time limit would cost each event a task, and the keep-alive notices a frozen broker.
+        publish = self._embedded.publish if self._embedded else partial(client.publish, timeout=inf)
         payload = msgspec.json.encode(event)
         if isinstance(event, Status):
             presence = {"online": True, "client": self._identifier}
             payload = msgspec.json.encode(msgspec.to_builtins(event) | presence)
             for topic, config in self._discovery.due(event) if self._discovery else ():
-                await outlet.publish(topic, config, retain=True)
+                await publish(topic, config, retain=True)
         topic = f"{self._base}/{event.__struct_config__.tag}"
-        await outlet.publish(topic, payload, retain=isinstance(event, STATE_EVENTS))
+        await publish(topic, payload, retain=isinstance(event, STATE_EVENTS))
 
     async def _watch(self, client: aiomqtt.Client, feed: Feed) -> None:
         """Says the state again whenever another client has lost or overwritten it."""

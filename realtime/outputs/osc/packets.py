@@ -1,7 +1,7 @@
 """OSC packets: writing messages, and reading commands."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+import struct
+from collections.abc import Iterator, Sequence
 
 from pythonosc.osc_bundle import OscBundle
 from pythonosc.osc_message import OscMessage, ParseError
@@ -15,21 +15,22 @@ _PREFIX = "/sideman/"
 
 _BUNDLE_HEADER_BYTES = 16  # "#bundle\0" and a time tag, which is ignored: commands act at once
 _PLAINER_TYPES = bytes.maketrans(b"IS", b"Ts")  # an impulse is a press, and a symbol a string
-_WRITERS: dict[type, tuple[str, Callable[[Any], bytes]]] = {
-    int: ("i", osc_types.write_int),
-    float: ("f", osc_types.write_float),
-    str: ("s", lambda text: osc_types.write_string(text.replace("\0", ""))),  # a null would end it
-}
+_TAGS = {int: "i", float: "f", str: "s"}
 
 
 def write_message(address: str, arguments: Sequence[int | float | str]) -> bytes:
     """Several times quicker than python-osc's builder, which parses all that it has built."""
-    types, values = ",", b""
-    for argument in arguments:
-        tag, write = _WRITERS[type(argument)]
-        types += tag
-        values += write(argument)
-    return osc_types.write_string(address) + osc_types.write_string(types) + values
+    tags = "".join([_TAGS[type(argument)] for argument in arguments])
+    head = osc_types.write_string(address) + osc_types.write_string(f",{tags}")
+    if "s" not in tags:
+        return head + struct.pack(f">{tags}", *arguments)
+    return head + b"".join(map(_write_argument, arguments, tags))
+
+
+def _write_argument(argument: int | float | str, tag: str) -> bytes:
+    if isinstance(argument, str):
+        return osc_types.write_string(argument.replace("\0", ""))  # a null would end it early
+    return struct.pack(f">{tag}", argument)
 
 
 def split_packet(packet: bytes) -> Iterator[bytes]:
