@@ -4,9 +4,15 @@ from functools import cache
 
 import numpy as np
 
-from sideman.models.melody.improviser import CuePhrase, Improviser
+from sideman.models.melody.improviser import Improviser
 from sideman.models.melody.notation.melodies import Tune
+from sideman.models.melody.turn import CuePhrase
+from sideman.models.music.beat_map import BeatMap
+from sideman.models.music.chord_symbols import read_symbol
+from sideman.models.music.chords import PlannedChord
 from sideman.models.music.keys import Key
+from sideman.models.music.scales import Scale
+from sideman.models.music.timeline import Beat, Metre, Timeline
 from sideman.trained.catalogue import load_style
 from tests.music import play
 
@@ -18,15 +24,22 @@ def improviser(style="default", seed=0):
     return Improviser(shipped(style), seed)
 
 
-def cue(text=PHRASE, key="C major", chord=(), beat_s=0.5, **options):
-    notes = play(text, beat_s=beat_s, **options).notes
-    return CuePhrase(notes, key and Key.parse(key), 0.0, beat_s, chord)
+def cue(text=PHRASE, key="C major", metre="4/4", upbeat=0, beat_s=0.5, **options):
+    """`key` may also be a Scale, or None."""
+    scale = Scale.of(Key.parse(key)) if isinstance(key, str) else key
+    timeline = Timeline(upbeat * beat_s, beat_s, Metre.parse(metre))
+    return CuePhrase(play(text, beat_s=beat_s, **options).notes, scale, timeline)
 
 
-def as_tune(notes, key="C major", work=""):
-    """At 120 beats a minute."""
-    keys = np.full(len(notes), Key.parse(key).index)
-    return Tune(notes, notes["onset_s"] * 2, keys, np.zeros_like(keys), work)
+def changes(text, beats=4):
+    """A chord for each bar."""
+    return [PlannedChord(beats * bar, read_symbol(one)) for bar, one in enumerate(text.split())]
+
+
+def as_tune(notes, key="C major", work="", upbeat=0):
+    """In 4/4, at 120 beats a minute."""
+    beats = BeatMap.of(Beat(beat / 2, (beat - upbeat) % 4 + 1, Metre()) for beat in range(2))
+    return Tune(notes, beats, np.full(len(notes), Key.parse(key).index), work=work)
 
 
 def wandering(seed, notes=60):

@@ -84,6 +84,8 @@ class Repertoire:
     styles: tuple[Style, ...]
 
     def nearest(self, staff: Staff) -> Style:
+        if not staff.size:
+            return self.styles[0]
         return self.styles[self.classifier.classify(staff, max(staff.shape[1] - _HEARD_NOTES, 0))]
 
 

@@ -1,88 +1,176 @@
 """Taking in a cue: writing it after the player's earlier phrases, and noting how it was played."""
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from sideman.models.jit import kernel
-from sideman.models.listening.hands import melody_line
-from sideman.models.melody.compose.key_notes import IN_KEY
-from sideman.models.melody.cue import CuePhrase
+from sideman.models.listening.hands import top_line
 from sideman.models.melody.notation import staff as row
+from sideman.models.melody.notation.changes import ANY_TONE
 from sideman.models.melody.notation.quantising import notate, steady_beats
-from sideman.models.melody.notation.staff import MEMORY_NOTES, TICKS_PER_BEAT, Staff
+from sideman.models.melody.notation.staff import (
+    MEMORY_NOTES,
+    PHRASE_BARS,
+    SPAN_TICKS,
+    TICKS_PER_BEAT,
+    Staff,
+    has_tone,
+    tone_bits,
+)
+from sideman.models.melody.turn import CuePhrase
 from sideman.models.music.performance import Notes
+from sideman.models.music.scales import Scale
 
-_CUE_NOTES = 256  # chords included
-_PHRASE_NOTES = 64  # of a longer melody, the end is the phrase
+_CUE_NOTES = 512  # chords included
+_PHRASE_NOTES = 128  # of a longer melody, the end is the phrase
+_BLUES_COLOURS = (2, 4, 9)  # at home in a blues only if the player makes them so
 
 
-class WrittenCue(NamedTuple):
-    staff: Staff  # what is remembered of the player, and then the phrase
-    first: int  # the phrase's first column
-    key: int
-    chord: int
+class Manner(NamedTuple):
     period_s: float
     swing: float
     touch: float  # the share of its span that a note is held for
-    lowest: int
-    highest: int
-    outside_share: float  # of its notes, that are not in the key
     velocity: float
     accent: float  # how much louder the notes on beats were
     spread: float  # the standard deviation of the velocities
 
-    @property
-    def notes(self) -> int:
-        return int(self.staff.shape[1] - self.first)
+
+class WrittenCue(NamedTuple):
+    staff: Staff  # what is remembered, and then the phrase; tick 0 is the answer's bar line
+    first: int  # the phrase's first column
+    bars: int  # from its first bar line to the answer's
+    entry: int  # its first note's tick from that first bar line; negative for an upbeat
+    lowest: int
+    highest: int
+    key: int
+    home: int  # a bit for each pitch class that the answer may rest on
+    manner: Manner
 
 
 def hear(cue: CuePhrase, memory: Staff) -> WrittenCue:
     """The cue must have a note."""
-    line = melody_line(np.ascontiguousarray(cue.notes[-_CUE_NOTES:]))[-_PHRASE_NOTES:]
-    key = cue.key.index if cue.key else -1
-    chord = sum(1 << tone for tone in {pitch % 12 for pitch in cue.chord})
-    beat_s, period_s = float(cue.beat_s), float(cue.period_s)
+    line = top_line(np.ascontiguousarray(cue.notes[-_CUE_NOTES:]))[-_PHRASE_NOTES:]
+    timeline, period_s = cue.timeline, float(cue.timeline.period_s)
     first = min(memory.shape[1], MEMORY_NOTES - len(line))
     staff = np.zeros((row.ROWS, first + len(line)), np.float32)
     staff[:, :first] = memory[:, memory.shape[1] - first :]
+    # Ticks are kept as single floats, so they are counted from nearby.
+    beats = steady_beats(line, float(timeline.nearest_bar_s(line.item(0)[0])), period_s)
+    swing, touch = notate(line, beats, timeline.metre.is_compound, staff, first)
+    bars, entry = _write_bars(staff, first, row.metre_code(timeline.metre))
+    key, home = key_and_tones(cue.scale)
+    if cue.scale and cue.is_locked:
+        move_into_scale(staff, first, home)
+    if cue.scale and cue.scale.name == "blues":
+        key, home = _blues(staff[row.PITCH, first:].astype(np.int64).tolist(), cue.scale)
+    elif cue.scale and not cue.is_locked:
+        home = _scale_as_played(staff, first, key, home)
     _recall_in_key(staff, first, key)
-    beats = steady_beats(line, beat_s, period_s)
-    swing, touch = notate(line, beats, staff, first)
-    return WrittenCue(
-        staff, first, key, chord, period_s, swing, touch, *_manner(line, staff, first)
-    )
+    lowest, highest, *loudness = _range_and_loudness(line, staff, first)
+    manner = Manner(period_s, swing, touch, *loudness)
+    return WrittenCue(staff, first, bars, entry, int(lowest), int(highest), key, home, manner)
+
+
+@cache
+def key_and_tones(scale: Scale | None) -> tuple[int, int]:
+    """The index of the key that a style hears a scale in, and a bit for each of its notes."""
+    if scale is None:
+        return -1, ANY_TONE
+    return scale.key.index + 12 * (scale.name == "blues"), tone_bits(scale.pitch_classes)
+
+
+def _blues(pitches: list[int], scale: Scale) -> tuple[int, int]:
+    """A blues line leans to the major or the minor, by the third that it uses more."""
+    steps = [(pitch - scale.tonic) % 12 for pitch in pitches]
+    colours = (scale.tonic + step for step in _BLUES_COLOURS if step in steps)
+    key = scale.tonic + 12 * (steps.count(3) >= steps.count(4))
+    return key, tone_bits((*scale.pitch_classes, *colours))
+
+
+@kernel
+def move_into_scale(staff: Staff, first: int, home: int) -> None:
+    """Move each stray note from column `first` on by a semitone, to the note that it stands for."""
+    played = 0
+    for note in range(first, staff.shape[1]):
+        played |= 1 << int(staff[row.PITCH, note]) % 12
+    for note in range(first, staff.shape[1]):
+        pitch = int(staff[row.PITCH, note])
+        if not has_tone(home, pitch):
+            below, above = pitch - 1, pitch + 1
+            is_free = has_tone(home & ~played, above) and not has_tone(home & ~played, below)
+            pitch = above if is_free or not has_tone(home, below) else below
+        row.write_pitch(staff, note, row.clamp(pitch, 0, 127))
+
+
+@kernel
+def _scale_as_played(staff: Staff, first: int, key: int, home: int) -> int:
+    """An accidental that the player used in place of a note of the scale takes its place."""
+    ticks = np.zeros(12)
+    for note in range(first, staff.shape[1]):
+        ticks[int(staff[row.PITCH, note] - key) % 12] += SPAN_TICKS[int(staff[row.SPAN, note])]
+    for step in range(1, 12):
+        if ticks[step] >= TICKS_PER_BEAT / 2 and not has_tone(home, key + step):
+            for natural in (step - 1, (step + 1) % 12):
+                is_of_tonic_chord = natural in (0, 7, 3 if key >= 12 else 4)
+                if has_tone(home, key + natural) and not ticks[natural] and not is_of_tonic_chord:
+                    home |= 1 << (key + step) % 12
+                    # A minor key's leading note stands beside the natural seventh.
+                    home &= ~((key < 12 or step != 11) << (key + natural) % 12)
+                    break
+    return home
+
+
+@kernel
+def _write_bars(staff: Staff, first: int, metre: int) -> tuple[int, int]:
+    """Count the phrase's ticks back from the answer's bar line. Return its bars and its entry."""
+    bar, last = row.bar_ticks(metre), staff.shape[1] - 1
+    start = int(staff[row.TICK, first])
+    entry = start % bar - bar * (2 * (start % bar) >= bar)
+    reach = int(staff[row.TICK, last]) - start + entry
+    bars = max(reach - min(entry, 0), 0) // bar + 1
+    bars += bars % PHRASE_BARS == PHRASE_BARS - 1  # its last note rings through a fourth bar
+    for note in range(first, last + 1):
+        tick = int(staff[row.TICK, note]) - start + entry
+        staff[row.TICK, note] = staff[row.DUE, note] = tick - bars * bar
+        phrases = max(tick, 0) // (PHRASE_BARS * bar)
+        staff[row.INTO_PHRASE, note] = tick - phrases * PHRASE_BARS * bar
+        staff[row.ANSWERS, note], staff[row.OPENS, note] = phrases % 2, note == first
+        staff[row.METRE, note], staff[row.BAR_LENGTH, note] = metre, bar
+        staff[row.LAG, note] = PHRASE_BARS * bar
+    if first:
+        earlier = (int(staff[row.TICK, first - 1] - staff[row.TICK, first]) // bar + 1) * bar
+        for note in range(first):
+            staff[row.TICK, note] -= max(earlier, bars * bar)
+    return bars, entry
 
 
 @kernel
 def _recall_in_key(staff: Staff, first: int, key: int) -> None:
     """Move the remembered notes to the present key, and count time and notes from the oldest."""
-    start_s, start_tick = (
-        staff[row.ONSET_S, 0],
-        staff[row.TICK, 0] // TICKS_PER_BEAT * TICKS_PER_BEAT,
-    )
+    start_s = staff[row.ONSET_S, 0]
     for note in range(staff.shape[1]):
         if note < first:
             pitch, old_key = int(staff[row.PITCH, note]), int(staff[row.KEY, note])
             if key >= 0 and old_key >= 0:
                 pitch += (row.solfa(0, old_key) - row.solfa(0, key) + 6) % 12 - 6
             staff[row.PITCH, note] = row.clamp(pitch, 0, 127)
-            staff[row.HEARD, note] = note
-            staff[row.ONSET_S, note] -= start_s
-            staff[row.TICK, note] -= start_tick
-        staff[row.KEY, note] = key
+        staff[row.HEARD, note], staff[row.KEY, note] = note, key
+        staff[row.ONSET_S, note] -= start_s
 
 
 @kernel
-def _manner(line: Notes, staff: Staff, first: int) -> tuple[int, int, float, float, float, float]:
-    """The last six fields of `WrittenCue`."""
-    lowest, highest = 127, 0
-    outside = total = squares = on_beat_total = on_beats = 0.0
+def _range_and_loudness(
+    line: Notes, staff: Staff, first: int
+) -> tuple[float, float, float, float, float]:
+    """The lowest and highest pitch, and the last three fields of `Manner`."""
+    lowest, highest = 127.0, 0.0
+    total = squares = on_beat_total = on_beats = 0.0
     for index in range(len(line)):
-        pitch, velocity = int(line[index]["pitch"]), float(line[index]["velocity"])
+        pitch, velocity = staff[row.PITCH, first + index], float(line[index]["velocity"])
         lowest, highest = min(lowest, pitch), max(highest, pitch)
-        outside += not IN_KEY[int(staff[row.KEY, first]), pitch % 12]
         total += velocity
         squares += velocity**2
         if staff[row.TICK, first + index] % TICKS_PER_BEAT == 0:
@@ -92,5 +180,4 @@ def _manner(line: Notes, staff: Staff, first: int) -> tuple[int, int, float, flo
     accent = 0.0
     if on_beats and off_beats:
         accent = on_beat_total / on_beats - (total - on_beat_total) / off_beats
-    spread = math.sqrt(max(squares / len(line) - mean**2, 0.0))
-    return lowest, highest, outside / len(line), mean, accent, spread
+    return lowest, highest, mean, accent, math.sqrt(max(squares / len(line) - mean**2, 0.0))

@@ -1,42 +1,52 @@
 """The improviser: it answers phrases, and learns the player. It reads no clock and does no I/O."""
 
+import dataclasses
+import math
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from msgspec.structs import replace
 
 from sideman.models.files.model_file import Card
 from sideman.models.hypernetwork.library import Library
+from sideman.models.melody import judge
 from sideman.models.melody.adaptation import Adaptation
 from sideman.models.melody.classifier import Classifier, Repertoire
+from sideman.models.melody.compose import planning
+from sideman.models.melody.compose.breeding import Breeder, Libraries, Population, Theme
 from sideman.models.melody.compose.expression import first_velocity, perform
-from sideman.models.melody.compose.phrase import Voters, choose_pitch, finish_phrase
-from sideman.models.melody.compose.planning import octave_shift, plan_answer
-from sideman.models.melody.cue import AnswerControls, CuePhrase
+from sideman.models.melody.compose.harmony import fit_chords
+from sideman.models.melody.compose.planning import Draft
+from sideman.models.melody.compose.rules import NEVER
 from sideman.models.melody.cue_reading import WrittenCue, hear
 from sideman.models.melody.notation import staff as row
-from sideman.models.melody.notation.staff import SILENCE, Staff
-from sideman.models.melody.style import CHROMATIC_SHARE, Style
-from sideman.models.music.performance import NOTE, Notes
-
-__all__ = ["AnswerControls", "CuePhrase", "Improviser", "warm_up"]
+from sideman.models.melody.notation.staff import SILENCE, TICKS_PER_BEAT, Staff
+from sideman.models.melody.style import Style
+from sideman.models.melody.turn import Answer, AnswerControls, CuePhrase, Place
+from sideman.models.music.chords import PlannedChord
+from sideman.models.music.performance import NOTE
+from sideman.models.music.scales import Scale
+from sideman.models.music.timeline import Timeline
 
 OnFirst = Callable[[int, int], None]  # takes a pitch and a velocity
 
 _FORGETTABLE_PHRASES = 8
-_AS_LEARNED = AnswerControls()
+_AS_LEARNED, _ANYWHERE = AnswerControls(), Place()
+_VARIED_SHARE = 0.2  # of a line's notes, that a variation has to change
+_VARYING_PULLS, _BENDING_PULLS = (3.5, 7.0), (2.0, -10 * NEVER)  # to its pitches, and its spans
+_BENT_CANDIDATES = Population(founders=3, children=0)
 
 
 class Improviser:
-    """The same seed and the same calls give the same answers."""
+    """An answer depends on the style, the seed, the phrases learned and `count`, and no more."""
 
     def __init__(self, style: Style | Repertoire, seed: int) -> None:
-        self._rng = np.random.default_rng(seed)
+        self.count = 0  # of answers, variations and solo phrases so far
+        self._seed = seed
         self._player = Adaptation.unknown()
         self._earlier: deque[Adaptation] = deque(maxlen=_FORGETTABLE_PHRASES)
         self._learned: tuple[CuePhrase, WrittenCue] | None = None
-        self._answered: tuple[WrittenCue, Staff] | None = None
         self.set_style(style)
 
     @property
@@ -53,22 +63,68 @@ class Improviser:
         self,
         cue: CuePhrase,
         controls: AnswerControls = _AS_LEARNED,
+        place: Place = _ANYWHERE,
         on_first: OnFirst | None = None,
-    ) -> Notes:
-        """A single line, timed from its first beat. It is empty only if the cue is.
+    ) -> Answer:
+        """The cue must have a note.
 
-        `on_first` is told the first note as soon as it is chosen, however long the rest will take.
+        If the answer is wanted at once, `on_first` is told its first note before the rest is bred.
         """
-        if not len(cue.notes):
-            return np.empty(0, NOTE)
-        return self._play(self._hear(cue), controls, SILENCE, on_first)
+        heard = self._hear(cue)
+        outline = planning.outline_answer(cue, heard, controls, place)
+        breeder = Breeder(outline, controls, self._libraries(), self._dice(self.count))
+        if place.at_once:
+            pitch = breeder.first_pitch()
+            if on_first:
+                on_first(pitch, first_velocity(outline.manner))
+        return self._counted(Draft(outline, breeder.line(), controls, self.count))
 
-    def vary(self, controls: AnswerControls = _AS_LEARNED) -> Notes:
-        """The last answer with some of its notes changed; empty if there has been none."""
-        if self._answered is None:
-            return np.empty(0, NOTE)
-        heard, theme = self._answered
-        return self._play(heard, controls, theme, None)
+    def solo(
+        self,
+        previous: Answer | None,
+        scale: Scale | None,
+        timeline: Timeline,
+        place: Place,
+        loudness: float,
+        busyness: float,
+        controls: AnswerControls = _AS_LEARNED,
+    ) -> Answer:
+        """A phrase that goes on from the previous one, and leaves a breath.
+
+        `loudness` is a velocity. `busyness` runs from 0 to 1, and at 0.5 is the style's own pace.
+        """
+        self._choose_style(self._memory)
+        rng, draft = self._dice(self.count), previous.draft if previous else None
+        notes_per_s = self._style.notes_per_s * 2 ** (2 * busyness - 1)
+        outline = planning.outline_solo(
+            draft, scale, timeline, place, controls, float(loudness), notes_per_s, rng
+        )
+        line = Breeder(outline, controls, self._libraries(), rng).line()
+        return self._counted(Draft(outline, line, controls, self.count))
+
+    def vary(
+        self, answer: Answer, scale: Scale | None, controls: AnswerControls = _AS_LEARNED
+    ) -> Answer:
+        """The same bars with some notes changed, in the scale that now holds."""
+        self._take_up(answer.style)
+        outline, line, _, _ = planning.in_scale(answer.draft, scale)
+        outline, line = planning.with_range(outline, controls), line.copy()
+        rng, notes = self._dice(self.count), line.shape[1]
+        line[row.PITCH, rng.permutation(notes - 1)[: math.ceil(_VARIED_SHARE * notes)]] *= -1
+        breeder = Breeder(outline, controls, self._libraries(), rng, Theme(line, *_VARYING_PULLS))
+        return self._counted(Draft(outline, breeder.line(), controls, self.count))
+
+    def bend(self, answer: Answer, from_beat: float, chords: Sequence[PlannedChord]) -> Answer:
+        """The same line, in its own rhythm, going on over other chords from the next note."""
+        self._take_up(answer.style)
+        outline, line, controls, number = answer.draft
+        outline = outline._replace(chords=chords)
+        kept = sum(note.onset_beats < from_beat for note in answer.notes)
+        if kept < len(answer.notes):
+            theme = Theme(line, *_BENDING_PULLS, line.item(row.TICK, kept), may_stray=False)
+            breeder = Breeder(outline, controls, self._libraries(), self._dice(number, kept), theme)
+            line = breeder.line(_BENT_CANDIDATES)
+        return self._performed(Draft(outline, line, controls, number))
 
     def learn(self, cue: CuePhrase) -> None:
         """Remember a phrase. It can be answered before or after, and before is quicker."""
@@ -92,7 +148,9 @@ class Improviser:
         description = f"The style '{style.card.name}', and a player's own phrases."
         card = replace(style.card, name=name, description=description)
         pitch, rhythm = style.pitch.joined(player.pitch), style.rhythm.joined(player.rhythm)
-        return Style(card, pitch, rhythm, self._memory)
+        return dataclasses.replace(
+            style, card=card, pitch=pitch, rhythm=rhythm, motifs=self._memory
+        )
 
     @property
     def _memory(self) -> Staff:
@@ -103,41 +161,60 @@ class Improviser:
             heard = self._learned[1]  # else it would seem to have been played twice
         else:
             heard = hear(cue, self._memory)
-        if self._repertoire:
-            self._style = self._repertoire.nearest(heard.staff)
+        self._choose_style(heard.staff)
         return heard
 
-    def _play(
-        self, heard: WrittenCue, controls: AnswerControls, theme: Staff, on_first: OnFirst | None
-    ) -> Notes:
-        style, player = self._style, self._player
-        plan = plan_answer(heard, controls, style.card.scores.get(CHROMATIC_SHARE, 0.0))
-        first, most = heard.staff.shape[1], int(plan["notes"])
-        staff = np.zeros((row.ROWS, first + most), np.float32)
-        staff[:, :first] = heard.staff
-        if shift := octave_shift(heard, plan):
-            staff[row.PITCH] = np.clip(staff[row.PITCH] + shift, 0, 127)
-        pitch_voters, dice = _voters(style.pitch, player.pitch), self._rng.random((most, 3))
-        choose_pitch(staff, first, 0, 0, plan, pitch_voters, theme, dice)
-        if on_first:
-            on_first(int(staff[row.PITCH, first]), first_velocity(heard.velocity, heard.accent))
-        rhythm_voters = _voters(style.rhythm, player.rhythm)
-        count = finish_phrase(staff, first, plan, pitch_voters, rhythm_voters, theme, dice)
-        phrase, notes = staff[:, first : first + count].copy(), np.zeros(count, NOTE)
-        perform(phrase, plan, heard.touch, heard.velocity, heard.accent, heard.spread, notes)
-        self._answered = heard, phrase
-        return notes
+    def _choose_style(self, played: Staff) -> None:
+        if self._repertoire:
+            self._style = self._repertoire.nearest(played)
+
+    def _take_up(self, name: str) -> None:
+        """From a repertoire, a line is reworked in the style that it was made in."""
+        for style in self._repertoire.styles if self._repertoire else ():
+            if style.card.name == name:
+                self._style = style
+
+    def _libraries(self) -> Libraries:
+        return libraries_of(self._style, self._player)
+
+    def _dice(self, number: int, note: int = 0) -> np.random.Generator:
+        return np.random.default_rng((self._seed, number, note))
+
+    def _counted(self, draft: Draft) -> Answer:
+        self.count += 1
+        return self._performed(draft)
+
+    def _performed(self, draft: Draft) -> Answer:
+        outline, line = draft.outline, draft.line
+        if outline.notes:
+            outline = outline._replace(end=int(line[row.TICK, -1]) + 2 * TICKS_PER_BEAT)
+        chords, scale, metre = list(outline.chords), outline.scale, outline.metre
+        if scale and not chords:
+            chords = fit_chords(line, scale, outline.home, metre, outline.bars)
+        notes = perform(line, outline, outline.chords)
+        draft = draft._replace(outline=outline)
+        return Answer(notes, outline.bars, metre, chords, scale, self.style_name, draft)
+
+
+def upbeat_beats(cue: CuePhrase) -> float:
+    """How long before its first bar line the cue began; its answer will too, if there is room."""
+    return max(-hear(cue, SILENCE).entry, 0) / TICKS_PER_BEAT if len(cue.notes) else 0.0
+
+
+def libraries_of(style: Style, player: Adaptation) -> Libraries:
+    pitch = style.pitch.layout, style.pitch.weights, player.pitch.layout, player.pitch.weights
+    rhythm = style.rhythm.layout, style.rhythm.weights, player.rhythm.layout, player.rhythm.weights
+    return Libraries(pitch, rhythm, style.judge)
 
 
 def warm_up() -> None:
     """Compile or load every kernel that an improviser will call."""
     blank = Adaptation.unknown()
-    style = Style(Card(kind="style", name=""), blank.pitch, blank.rhythm)
+    card, judge_library = Card(kind="style", name=""), Library(judge.VIEWS, judge.FOUNDERS)
+    style = Style(card, blank.pitch, blank.rhythm, judge_library)
     improviser = Improviser(Repertoire(Classifier.untrained([""]), (style,)), seed=0)
-    cue = CuePhrase(np.array([(0.0, 0.5, 60, 80, 0), (0.5, 1.0, 62, 80, 0)], NOTE), None, 0.0, 0.5)
-    improviser.answer(cue)
+    notes = np.array([(0.0, 0.5, 60, 80, 0), (0.5, 1.0, 62, 80, 0)], NOTE)
+    for is_locked in (False, True):
+        cue = CuePhrase(notes, Scale(0, "major"), Timeline(0.0, 0.5), (), is_locked)
+        improviser.answer(cue, place=Place(earliest_beat=0, at_once=True))
     improviser.learn(cue)
-
-
-def _voters(style: Library, player: Library) -> Voters:
-    return style.layout, style.weights, player.layout, player.weights

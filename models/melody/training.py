@@ -1,5 +1,6 @@
 """Making a style from tunes, and asking how well it predicts others."""
 
+import dataclasses
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -18,15 +19,17 @@ from sideman.models.hypernetwork.library import Library
 from sideman.models.hypernetwork.views import Examples, Integers, batches
 from sideman.models.melody import classifier
 from sideman.models.melody.classifier import Classifier, class_examples
-from sideman.models.melody.compose.key_notes import in_key
 from sideman.models.melody.features.candidates import PITCH, RHYTHM, Question
+from sideman.models.melody.judge_training import train_judge
 from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.melodies import Songbook, Tune
 from sideman.models.melody.notation.staff import SPANS, Staff
-from sideman.models.melody.style import CHROMATIC_SHARE, Style
+from sideman.models.melody.style import NOTES_PER_S, Style
 
 _STRETCH_NOTES = 16
-_KEYLESS_SHARE, _CHORDLESS_SHARE = 0.04, 0.5
+_KEYLESS_SHARE, _CHORDLESS_SHARE, _GOALLESS_SHARE = 0.04, 0.5, 0.25
+_FRESH_START_SHARE = 0.6  # of pairs of phrases
+_LONGEST_PACED_S = 2.0  # a longer span is a rest between phrases
 
 
 def train_style(
@@ -36,7 +39,7 @@ def train_style(
     base: Style | None,
     step: Callable[[], None],
 ) -> Style:
-    """Add to `base`, if any, what the tunes teach. `step` is called `2 * evolution.steps` times."""
+    """Add to `base`, if any, what the tunes teach. `step` is called `3 * evolution.steps` times."""
     rng = np.random.default_rng(card.seed)
     pitch = train_library(
         PITCH, songbook, songbook.pitches, evolution, rng, base.pitch if base else None, step
@@ -44,10 +47,10 @@ def train_style(
     rhythm = train_library(
         RHYTHM, songbook, SPANS, evolution, rng, base.rhythm if base else None, step
     )
-    pitches, keys = songbook.staff[[row.PITCH, row.KEY]].astype(np.int64)
-    scores = _counts(songbook, pitch, rhythm)
-    scores[CHROMATIC_SHARE] = round(1 - float(in_key(pitches, keys).mean()), 4)
-    return Style(replace(card, scores=scores), pitch, rhythm)
+    spans_s = np.minimum(2 ** songbook.staff[row.LOG_SPAN], _LONGEST_PACED_S)
+    scores = _counts(songbook, pitch, rhythm) | {NOTES_PER_S: round(1 / float(spans_s.mean()), 2)}
+    style = Style(replace(card, scores=scores), pitch, rhythm, base.judge if base else None)
+    return dataclasses.replace(style, judge=train_judge(style, songbook, evolution, rng, step))
 
 
 def train_classifier(
@@ -90,12 +93,16 @@ def _counts(songbook: Songbook, *libraries: Library) -> dict[str, float]:
 
 
 def _with_gaps(staff: Staff, rng: np.random.Generator) -> Staff:
-    """Hide the key or the chords for stretches, since on stage they are not always known."""
-    staff = staff.copy()
-    stretches = np.arange(staff.shape[1]) // _STRETCH_NOTES
-    keyless, chordless = rng.random((2, stretches[-1] + 1))[:, stretches]
-    staff[row.KEY, keyless < _KEYLESS_SHARE] = -1
-    staff[row.CHORD, chordless < _CHORDLESS_SHARE] = 0
+    """Hide what is not always known on stage: the key, the chords, the close, and the past."""
+    staff, notes = staff.copy(), np.arange(staff.shape[1])
+    stretches, phrases = notes // _STRETCH_NOTES, np.cumsum(staff[row.OPENS] > 0)
+    staff[row.KEY, rng.random(stretches[-1] + 1)[stretches] < _KEYLESS_SHARE] = -1
+    chordless, goalless, fresh = rng.random((3, phrases[-1] + 1))[:, phrases]
+    staff[np.ix_((row.CHORD, row.NEXT_CHORD), chordless < _CHORDLESS_SHARE)] = 0
+    staff[row.GOAL, goalless < _GOALLESS_SHARE] = 0
+    # An answer most often has one phrase behind it, where a tune's later notes have many.
+    starts = (staff[row.OPENS] > staff[row.ANSWERS]) & (fresh < _FRESH_START_SHARE)
+    staff[row.HEARD] = notes - np.maximum.accumulate(notes * (starts | (staff[row.HEARD] == 0)))
     return staff
 
 

@@ -7,9 +7,13 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from sideman.models.melody.improviser import AnswerControls, CuePhrase, Improviser
+from sideman.models.melody.improviser import Improviser
+from sideman.models.melody.turn import AnswerControls, CuePhrase, Place
 from sideman.models.music.keys import KEYS
 from sideman.models.music.performance import NOTE, Performance
+from sideman.models.music.scales import Scale
+from sideman.models.music.timeline import Timeline
+from sideman.realtime.engine.reply import timed_notes
 from sideman.realtime.midi_file.files import write_performance
 from sideman.tools.bench.process import SIDEMAN, run_timed
 from sideman.tools.bench.table import Size, Table, timings_s
@@ -26,8 +30,9 @@ def phrases(count: int, notes: int) -> list[CuePhrase]:
     for number in range(count):
         key = KEYS[number % len(KEYS)]
         start = [(0.0, 0.25, 60 + key.tonic, 80, 0), (0.25, 0.5, 67 + key.tonic, 80, 0)]
-        cue = CuePhrase(np.array(start, NOTE), key, 0.0, _PERIOD_S)
-        made.append(replace(cue, notes=improviser.answer(cue, AnswerControls(notes=notes))))
+        cue = CuePhrase(np.array(start, NOTE), Scale.of(key), Timeline(0.0, _PERIOD_S))
+        answer = improviser.answer(cue, AnswerControls(notes=notes))
+        made.append(replace(cue, notes=timed_notes(answer, cue.timeline)))
     return made
 
 
@@ -36,7 +41,7 @@ def measure(size: Size) -> list[Table]:
 
 
 def _live(repeats: int) -> Table:
-    short, long, sixteen = phrases(repeats + 1, 16), phrases(1, 2000), AnswerControls(notes=16)
+    short, long, four_bars = phrases(repeats + 1, 16), phrases(1, 2000), Place(bars=4)
 
     def row(
         work: str, style: str, cues: list[CuePhrase], learns: bool = False
@@ -45,12 +50,12 @@ def _live(repeats: int) -> Table:
         for cue in short[-_EVENING_PHRASES:]:
             improviser.learn(replace(cue))
 
-        call = improviser.learn if learns else partial(improviser.answer, controls=sixteen)
+        call = improviser.learn if learns else partial(improviser.answer, place=four_bars)
         taken_s = timings_s(lambda: call(next(upcoming)), repeats)
         return [work, *np.percentile(1e3 * taken_s, (50, 99))]
 
     rows = [
-        row("A 16-note answer", DEFAULT_STYLE, short),
+        row("An answer of four bars", DEFAULT_STYLE, short),
         row("The same, to a cue of 2,000 notes", DEFAULT_STYLE, long * (repeats + 1)),
         row("The same, choosing the style", AUTO_STYLE, short),
         row("Learning a 16-note phrase", DEFAULT_STYLE, short, learns=True),

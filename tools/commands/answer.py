@@ -1,12 +1,13 @@
 """`sideman answer`."""
 
+import math
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from sideman.models.errors import SidemanError
-from sideman.models.melody.cue import AnswerControls
+from sideman.models.melody.turn import AnswerControls
 from sideman.tools.commands.options.style import StyleOption
 from sideman.tools.display.console import JsonFlag, print_json
 from sideman.trained.catalogue import DEFAULT_STYLE, load_style
@@ -32,14 +33,16 @@ def answer(
     """Continue the phrase in a file, and write the answer alone."""
     import secrets
 
-    from sideman.models.files.storage import check_writable
+    from sideman.models.files.overwriting import check_output
     from sideman.models.melody.improviser import Improviser
+    from sideman.models.music.beat_map import BeatMap
     from sideman.models.music.performance import Performance
-    from sideman.realtime.engine.reply import as_cue
+    from sideman.models.music.timeline import Beat
+    from sideman.realtime.engine.reply import after_cue, as_cue, from_zero, timed_notes
     from sideman.realtime.midi_file.files import read_performance, write_performance
+    from sideman.realtime.server.cue_networks import cue_networks
     from sideman.tools.display.compiling import announce_compiling
     from sideman.tools.display.plots import check_drawable
-    from sideman.trained.key_network import key_network
 
     announce_compiling()
     controls = AnswerControls(
@@ -51,24 +54,31 @@ def answer(
         lowest=lowest,
         highest=highest,
     )
-    check_writable(output)
+    check_output(output, "answer", [cue_file])
     if plot:
-        check_drawable(plot)
+        check_drawable(plot, [cue_file, output])
     seed = secrets.randbelow(10**6) if seed is None else seed
     improviser = Improviser(load_style(style), seed)
-    cue = as_cue(read_performance(cue_file), key_network())
+    cue = as_cue(read_performance(cue_file), cue_networks())
     if not len(cue.notes):
         raise SidemanError(f"{cue_file} has no notes to answer.")
-    if output.exists() and output.samefile(cue_file):
-        raise SidemanError(f"The answer would replace the cue {cue_file}; give -o another name.")
     played = improviser.answer(cue, controls)
-    write_performance(output, Performance(played, part_names=("Sideman",)), cue.period_s)
-    file, key, name = typer.format_filename(output), cue.key and str(cue.key), improviser.style_name
+    timeline, metre = from_zero(cue, played), played.metre
+    beats = range(math.ceil(timeline.beats(0.0)), played.beats + 2)
+    beat_map = BeatMap.of(Beat(timeline.time_s(at), at % metre.beats + 1, metre) for at in beats)
+    line = Performance(timed_notes(played, timeline), part_names=("Sideman",))
+    write_performance(output, line, beats=beat_map, signed=True)
+    file, key = typer.format_filename(output), cue.scale and str(cue.scale.key)
+    where = f"{cue.scale or 'no key'}, {metre} at {timeline.tempo_bpm:.0f}"
     if plot:
-        from sideman.tools.display.answer_plot import draw_answers
+        from sideman.tools.display.answer_plot import draw_phrases
 
-        draw_answers(plot, [(f"{name}, {key or 'no key'}", cue, played)])
+        sequel = timed_notes(played, after_cue(cue, played))
+        draw_phrases(plot, [(f"{played.style}, {where}", cue, sequel)])
+    count, name = len(played.notes), played.style
     if json:
-        print_json({"file": file, "notes": len(played), "key": key, "style": name, "seed": seed})
+        told = {"file": file, "notes": count, "key": key, "style": name, "seed": seed}
+        tempo = round(timeline.tempo_bpm, 1)
+        print_json(told | {"bars": played.bars, "metre": str(metre), "tempo": tempo})
     else:
-        print(f"Wrote {file}: {len(played)} notes in {key or 'no key'}, style {name}, seed {seed}.")
+        print(f"Wrote {file}: {count} notes in {where}, style {name}, seed {seed}.")

@@ -1,52 +1,62 @@
-"""Playing a composed phrase with the player's swing, touch and loudness."""
+"""Playing a written line with the player's swing, touch and loudness."""
 
-from sideman.models.jit import kernel
-from sideman.models.melody.compose.planning import Plan, seconds
+from collections.abc import Sequence
+
+from sideman.models.melody.compose.planning import Outline
+from sideman.models.melody.cue_reading import Manner
 from sideman.models.melody.notation import staff as row
+from sideman.models.melody.notation.quantising import swung_beats
 from sideman.models.melody.notation.staff import TICKS_PER_BEAT, Staff
-from sideman.models.music.performance import Notes
+from sideman.models.music.chords import PlannedChord
+from sideman.models.music.timeline import PlannedNote
 
-_LONGEST_NOTE_BEATS = 2.5  # held; the rest of a longer span is a breath
+_LONGEST_NOTE_BEATS = 3.0  # held; the rest of a longer span is a breath
+_LONGEST_CLOSE_BEATS, _BREATHING_CLOSE_BEATS = 6.0, 2.0
+_CLOSING_TOUCH = 0.9  # the least; a last note is held for its worth
 _GAP_S = 0.01  # between notes, so that a synth never gets a release after the next onset
 
 
-@kernel
-def perform(
-    phrase: Staff,
-    plan: Plan,
-    touch: float,
-    velocity: float,
-    accent: float,
-    spread: float,
-    notes: Notes,
-) -> None:
-    """Fill `notes` with the phrase, played in the player's manner."""
-    start_tick, mean_pitch, on_beats = phrase[row.TICK, 0], 0.0, 0.0
-    for index in range(len(notes)):
-        mean_pitch += phrase[row.PITCH, index] / len(notes)
-        on_beats += (phrase[row.TICK, index] % TICKS_PER_BEAT == 0) / len(notes)
-    for index in range(len(notes)):
-        note, tick = notes[index], int(phrase[row.TICK, index] - start_tick)
-        is_last = index == len(notes) - 1
-        next_tick = (
-            tick + plan.last_span_ticks
-            if is_last
-            else int(phrase[row.TICK, index + 1] - start_tick)
+def perform(line: Staff, outline: Outline, chords: Sequence[PlannedChord]) -> list[PlannedNote]:
+    period_s, swing, touch, velocity, accent, spread = outline.manner
+    ticks, pitches = line[[row.TICK, row.PITCH]].astype(int).tolist()
+    onsets = [swung_beats(tick, swing) for tick in ticks]
+    # The last note leaves room for an upbeat like the line's own.
+    left = (outline.end - ticks[-1]) / TICKS_PER_BEAT
+    left = max(left + min(outline.entry, 0) / TICKS_PER_BEAT, min(left, 1.0))
+    longest_close = _BREATHING_CLOSE_BEATS if outline.breathes else _LONGEST_CLOSE_BEATS
+    ends = [*onsets[1:], onsets[-1] + min(left, longest_close)]
+    middle, on_beats = (outline.lowest + outline.highest) / 2, min(outline.pace_ticks / 12, 1.0)
+    notes = []
+    for index, (onset, end, pitch) in enumerate(zip(onsets, ends, pitches, strict=True)):
+        is_last, span = index == len(ticks) - 1, end - onset
+        held = (
+            max(touch, _CLOSING_TOUCH) * span if is_last else touch * min(span, _LONGEST_NOTE_BEATS)
         )
-        onset_s = seconds(plan, tick)
-        span_s = seconds(plan, next_tick) - onset_s
-        held_s = max(touch, 0.7 * is_last) * min(span_s, _LONGEST_NOTE_BEATS * plan.period_s)
-        note["onset_s"] = onset_s
-        note["release_s"] = onset_s + max(min(held_s, span_s - _GAP_S), 0.25 * min(span_s, 0.12))
-        note["pitch"] = phrase[row.PITCH, index]
+        held = min(held, _consonant_beats(pitch, onset, held, chords), span - _GAP_S / period_s)
         # Players lean on beats and on high notes, and ease off at the end.
-        stress = (accent + 3) * ((tick % TICKS_PER_BEAT == 0) - on_beats)
-        swell = min(max((phrase[row.PITCH, index] - mean_pitch) / 6, -1.0), 1.0) - 0.7 * is_last
-        note["velocity"] = row.clamp(round(velocity + stress + (2 + 0.6 * spread) * swell), 1, 127)
-    notes[0]["velocity"] = first_velocity(velocity, accent)
+        stress = (accent + 3) * ((ticks[index] % TICKS_PER_BEAT == 0) - on_beats)
+        swell = min(max((pitch - middle) / 6, -1.0), 1.0) - 0.7 * is_last
+        loudness = _velocity(velocity + stress + (2 + 0.6 * spread) * swell)
+        release = onset + max(held, 0.25 * min(span, 0.12 / period_s))
+        notes.append(PlannedNote(onset, release, pitch, loudness))
+    notes[0] = notes[0]._replace(velocity=first_velocity(outline.manner))
+    return notes
 
 
-@kernel
-def first_velocity(velocity: float, accent: float) -> int:
+def first_velocity(manner: Manner) -> int:
     """The first note may have to sound before the rest are composed."""
-    return row.clamp(round(velocity + accent / 2), 1, 127)
+    return _velocity(manner.velocity + manner.accent / 2)
+
+
+def _velocity(loudness: float) -> int:
+    return min(max(round(loudness), 1), 127)
+
+
+def _consonant_beats(
+    pitch: int, onset: float, held: float, chords: Sequence[PlannedChord]
+) -> float:
+    """A note is not held on into a chord that it is no part of."""
+    for beat, chord in chords:
+        if onset < beat < onset + held and chord and pitch % 12 not in chord.pitch_classes:
+            return beat - onset
+    return held

@@ -1,4 +1,4 @@
-"""Composing a phrase. The hypernetwork proposes each note, and the rules of a phrase narrow it."""
+"""Growing one phrase, note by note. The hypernetwork proposes, and the rules narrow the choice."""
 
 import math
 from typing import TypeAlias
@@ -8,103 +8,99 @@ from numpy.typing import NDArray
 
 from sideman.models.hypernetwork.library import Layout, match, room_for_matches, softmax, vote
 from sideman.models.hypernetwork.views import Floats, Values
-from sideman.models.jit import inlined, kernel
+from sideman.models.jit import kernel
 from sideman.models.melody.compose import rules
-from sideman.models.melody.compose.planning import Plan, seconds
+from sideman.models.melody.compose.rules import Plan
 from sideman.models.melody.features import pitch_views
 from sideman.models.melody.features.pitch_features import past_the_opening, see_pitch
 from sideman.models.melody.features.rhythm_views import see_rhythm
 from sideman.models.melody.notation import staff as row
-from sideman.models.melody.notation.quantising import next_beat
+from sideman.models.melody.notation.changes import Changes, write_chords
+from sideman.models.melody.notation.quantising import swung_beats
 from sideman.models.melody.notation.staff import SPAN_TICKS, Staff
 
 Voters: TypeAlias = tuple[Layout, Floats, Layout, Floats]  # the style's library, and the player's
-Dice: TypeAlias = NDArray[np.float64]  # three throws for each note
+Dice: TypeAlias = NDArray[np.float64]  # two throws for each note of the phrase
 
-_THEME = 3.2  # for keeping a note of the phrase that is being varied
 _ROWS = len(pitch_views.VIEWS.named)  # enough for either question's views
 
 
 @kernel
-def choose_pitch(
+def grow(
     staff: Staff,
-    first: int,
-    index: int,
-    tick: int,
+    note: int,
     plan: Plan,
-    voters: Voters,
-    theme: Staff,
-    dice: Dice,
-) -> None:
-    """Write the pitch of note `index`, at `tick`, of a phrase that starts at column `first`.
-
-    If `theme` has any notes, the phrase is a variation on it.
-    """
-    note, before = first + index, first - 1
-    staff[row.HEARD, note], staff[row.KEY, note], staff[row.CHORD, note] = (
-        note,
-        plan.key,
-        plan.chord,
-    )
-    staff[row.TICK, note] = tick + next_beat(
-        int(staff[row.TICK, before]), int(staff[row.SPAN, before])
-    )
-    staff[row.ONSET_S, note] = (
-        seconds(plan, tick) + staff[row.ONSET_S, before] + 2 ** staff[row.LOG_SPAN, before]
-    )
-    pitches = np.arange(plan.lowest, plan.highest + 1)
-    context, options = np.zeros(_ROWS, np.uint8), np.zeros((_ROWS, len(pitches)), np.uint8)
-    see_pitch(staff, note, pitches, context, options)
-    past_the_opening(options)
-    scores = _poll(voters, context, options, plan.temperature)
-
-    rules.follow_controls(scores, options, plan, tick)
-    rules.widen(scores, staff, first, note, plan)
-    rules.forbid_repeats(scores, staff, first, note, plan)
-    if _is_last(plan, index, tick):
-        rules.come_to_rest(scores, options, plan, int(staff[row.PITCH, note - 1]))
-    elif index == plan.notes - 2 or tick < plan.last_tick <= tick + plan.pace_ticks:
-        rules.approach_tonic(scores, plan)
-    if index < theme.shape[1] and plan.lowest <= theme[row.PITCH, index] <= plan.highest:
-        must_change = index == int(dice[0, 2] * (theme.shape[1] - 1))
-        scores[int(theme[row.PITCH, index]) - plan.lowest] += rules.AVOID if must_change else _THEME
-    softmax(scores)
-    rules.keep_to_key(scores, staff, note, plan)
-    row.write_pitch(staff, note, pitches[_draw(scores, dice[index, 0])])
-
-
-@kernel
-def finish_phrase(
-    staff: Staff,
-    first: int,
-    plan: Plan,
+    changes: Changes,
     pitch_voters: Voters,
     rhythm_voters: Voters,
     theme: Staff,
     dice: Dice,
 ) -> int:
-    """Carry on from the first note's pitch, and return how many notes the phrase has."""
+    """Write from column `note`, whose tick is set, and return the column after the phrase's last.
+
+    If `theme` has any notes, the phrase is a variation on it. A negative pitch there is one that
+    has to change.
+    """
     spans = np.arange(0, len(SPAN_TICKS))
     context, options = np.zeros(_ROWS, np.uint8), np.zeros((_ROWS, len(spans)), np.uint8)
-    index = tick = 0
-    while not _is_last(plan, index, tick):
-        see_rhythm(staff, first + index, spans, context, options)
+    while staff[row.TICK, note] < plan.stop:
+        choose_pitch(staff, note, plan, changes, pitch_voters, theme, dice)
+        if rules.is_last(staff, note, plan):
+            return note + 1
+        see_rhythm(staff, note, spans, context, options)
         scores = _poll(rhythm_voters, context, options, math.sqrt(plan.temperature))
-        rules.shape_spans(scores, plan, tick, index)
-        if index < theme.shape[1] - 1:
-            scores[int(theme[row.SPAN, index])] += 3 * _THEME
-        softmax(scores)
-        span = _draw(scores, dice[index, 1])
-        span_s = seconds(plan, tick + SPAN_TICKS[span]) - seconds(plan, tick)
-        row.write_lengths(staff, first + index, span_s, span_s, span)
-        index, tick = index + 1, tick + SPAN_TICKS[span]
-        choose_pitch(staff, first, index, tick, plan, pitch_voters, theme, dice)
-    return index + 1
+        rules.shape_spans(scores, options, staff, note, plan)
+        tick, then = int(staff[row.TICK, note]), _in_theme(theme, staff[row.TICK, note])
+        if 0 <= then < theme.shape[1] - 1 and theme[row.PITCH, then] >= 0:
+            scores[int(theme[row.SPAN, then])] += plan.theme_span
+        span = _draw(scores, dice[note - plan.first, 1])
+        landing = tick + SPAN_TICKS[span]
+        span_s = plan.period_s * (swung_beats(landing, plan.swing) - swung_beats(tick, plan.swing))
+        row.write_lengths(staff, note, span_s, span_s, span)
+        note += 1
+        staff[row.TICK, note] = landing
+    return note
 
 
-@inlined
-def _is_last(plan: Plan, index: int, tick: int) -> bool:
-    return bool(index == plan.notes - 1 or tick >= plan.last_tick >= 0)
+@kernel
+def choose_pitch(
+    staff: Staff, note: int, plan: Plan, changes: Changes, voters: Voters, theme: Staff, dice: Dice
+) -> None:
+    """Write where the note at column `note` stands, and then its pitch."""
+    tick = staff[row.TICK, note]
+    staff[row.HEARD, note], staff[row.KEY, note], staff[row.DUE, note] = note, plan.key, tick
+    staff[row.METRE, note], staff[row.BAR_LENGTH, note] = plan.metre, row.bar_ticks(plan.metre)
+    staff[row.LAG, note], staff[row.ANSWERS, note] = plan.lag, plan.answers
+    staff[row.INTO_PHRASE, note], staff[row.OPENS, note] = tick - plan.bar_line, note == plan.first
+    staff[row.GOAL, note], staff[row.TO_CLOSE, note] = plan.goal, plan.close - tick
+    if note:
+        staff[row.ONSET_S, note] = staff[row.ONSET_S, note - 1] + 2 ** staff[row.LOG_SPAN, note - 1]
+    write_chords(staff, note, note + 1, changes)
+    if note < plan.chosen:
+        return
+    then = _in_theme(theme, tick)
+    themed = int(theme[row.PITCH, then]) if then >= 0 else 0
+    if then >= 0 and tick < plan.theme_until:
+        row.write_pitch(staff, note, themed)
+        return
+    pitches = np.arange(plan.lowest, plan.highest + 1)
+    context, options = np.zeros(_ROWS, np.uint8), np.zeros((_ROWS, len(pitches)), np.uint8)
+    see_pitch(staff, note, pitches, context, options)
+    past_the_opening(options)
+    scores = _poll(voters, context, options, plan.temperature)
+    rules.shape_pitches(scores, options, staff, note, plan)
+    if then >= 0 and plan.lowest <= abs(themed) <= plan.highest:
+        scores[abs(themed) - plan.lowest] += plan.theme_pitch if themed >= 0 else rules.AVOID
+    row.write_pitch(staff, note, pitches[_draw(scores, dice[note - plan.first, 0])])
+
+
+@kernel
+def _in_theme(theme: Staff, tick: float) -> int:
+    """The column of the theme's note at a tick, or -1."""
+    for then in range(theme.shape[1]):
+        if theme[row.TICK, then] == tick:
+            return then
+    return -1
 
 
 @kernel
@@ -120,14 +116,12 @@ def _poll(voters: Voters, context: Values, options: Values, temperature: float) 
 
 
 @kernel
-def _draw(chances: Floats, die: float) -> int:
-    """The candidate on which a throw between 0 and 1 falls. The chances need not add up to 1."""
-    total, chosen = 0.0, 0
-    for chance in chances:
-        total += chance
-    left = die * total
-    for candidate in range(len(chances)):
-        if chances[candidate] > 0 and left >= 0:
+def _draw(scores: Floats, die: float) -> int:
+    """The candidate on which a throw between 0 and 1 falls."""
+    softmax(scores)
+    chosen = 0
+    for candidate in range(len(scores)):
+        if scores[candidate] > 0 and die >= 0:
             chosen = candidate
-        left -= chances[candidate]
+        die -= scores[candidate]
     return chosen

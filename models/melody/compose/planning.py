@@ -1,110 +1,190 @@
-"""From a cue and the controls, the plan of an answer."""
+"""The outline of a line: all that is settled before its first note is chosen."""
 
 import math
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from sideman.models.jit import kernel
-from sideman.models.melody.cue import AnswerControls
-from sideman.models.melody.cue_reading import WrittenCue
+from sideman.models.melody.compose.harmony import chords_as_cued
+from sideman.models.melody.cue_reading import Manner, WrittenCue, key_and_tones, move_into_scale
 from sideman.models.melody.notation import staff as row
-from sideman.models.melody.notation.quantising import STRAIGHT, move_offbeat
-from sideman.models.melody.notation.staff import SPAN_TICKS, TICKS_PER_BEAT
+from sideman.models.melody.notation.quantising import NEAREST_SPAN, STRAIGHT
+from sideman.models.melody.notation.staff import MEMORY_NOTES, PHRASE_BARS, TICKS_PER_BEAT, Staff
+from sideman.models.melody.turn import AnswerControls, CuePhrase, Place
+from sideman.models.music.chords import PlannedChord
+from sideman.models.music.scales import Scale
+from sideman.models.music.timeline import Metre, Timeline
 
-PLAN = np.dtype(
-    [
-        ("notes", "i8"),  # the most that there may be
-        ("last_tick", "i8"),  # where the last note starts; negative to play all of `notes`
-        ("last_span_ticks", "i8"),
-        ("lowest", "i8"),
-        ("highest", "i8"),
-        ("compass", "i8"),  # the cue's, in semitones
-        ("key", "i8"),
-        ("chord", "i8"),
-        ("longest_quote", "i8"),  # in notes
-        ("chromatic_limit", "f8"),  # the most chance that a note has of leaving the key
-        ("temperature", "f8"),
-        ("quoting", "f8"),  # added to a score for each level of echo
-        ("busyness", "f8"),  # added to a score for each halving of the span
-        ("pace_ticks", "f8"),  # the mean span to aim for
-        ("short_ticks", "f8"),  # a shorter span would be a flurry out of nowhere
-        ("long_ticks", "f8"),  # a longer one would hold the phrase up
-        ("period_s", "f8"),
-        ("swing", "f8"),
-    ],
-    align=True,
-)
-Plan: TypeAlias = Any  # a PLAN record
-
-_MOST_NOTES = 8192
 _REACH = 5  # semitones beyond the player's range
 _NARROWEST_RANGE = 18
+_LONGEST_MATCHED_BARS, _LONG_CUES_BARS = 12, 8  # a whole song is not answered with another
+_SOLO_RANGE = (65, 79)  # before `_REACH`
+_SOLO_TOUCH, _SOLO_ACCENT, _SOLO_SPREAD = 0.93, 4.0, 7.0
+_SOLO_ENTRIES = (0.0, 0.0, 0.0, -1.0, 1.0)  # in beats
 
 
-def plan_answer(heard: WrittenCue, controls: AnswerControls, chromatic_share: float) -> Plan:
-    plan: Plan = np.zeros(1, PLAN)[0]
-    plan["notes"], plan["last_tick"], plan["last_span_ticks"] = _extent(heard, controls)
-    plan["lowest"], plan["highest"] = _range(heard, controls)
-    plan["compass"] = heard.highest - heard.lowest
-    plan["key"], plan["chord"] = heard.key, heard.chord
-    plan["period_s"], plan["swing"] = heard.period_s, heard.swing
+class Outline(NamedTuple):
+    """Ticks are counted from the line's first bar line."""
 
-    quotable = round((0.2 + 0.6 * controls.quoting) * heard.notes)
-    plan["longest_quote"] = max(3, min(quotable, heard.notes - 2))
-    plan["quoting"] = 0.8 * (controls.quoting - 0.5)
+    before: Staff  # what it follows
+    metre: Metre
+    entry: int  # its first note's tick
+    end: int  # by which its last note is over
+    notes: int | None  # exactly so many, wherever that ends
+    lag: int  # back to the first bar line of the phrase that it takes up
+    answers: bool  # that phrase; otherwise it asks something new
+    closes: bool
+    breathes: bool  # it leaves room after its last note
+    scale: Scale | None
+    key: int
+    home: int  # a bit for each pitch class that it may rest on where there is no chord
+    chords: Sequence[PlannedChord]  # none, if they are to be fitted to the line
+    lowest: int
+    highest: int
+    pace_ticks: float  # the mean span to aim for, before the `density` control
+    manner: Manner
 
-    daring = 2 * controls.adventurousness
-    chromatic_limit = daring * _chromatic_limit(heard.outside_share, chromatic_share)
-    plan["chromatic_limit"] = min(max(chromatic_limit, 0.001), 0.8)
-    plan["temperature"] = 2 ** (daring - 1)
+    @property
+    def bar_ticks(self) -> int:
+        return self.metre.beats * TICKS_PER_BEAT
 
-    slowing = 2 ** (1.5 - 3 * controls.density)
-    paces = (ticks * slowing for ticks in _pace(heard))
-    plan["pace_ticks"], plan["short_ticks"], plan["long_ticks"] = paces
-    plan["busyness"] = 2.5 * (controls.density - 0.5)
-    return plan
-
-
-def _chromatic_limit(cues_share: float, styles_share: float) -> float:
-    """The answer strays from the key more if the cue did, unless the key is locked against it."""
-    if cues_share > max(2 * styles_share, 0.3):
-        return 0.0
-    return 0.004 + 0.5 * styles_share + min(4 * cues_share, 6 * styles_share)
-
-
-def _cue_ticks(heard: WrittenCue) -> float:
-    """From its first onset to its last."""
-    return float(heard.staff.item(row.TICK, -1) - heard.staff.item(row.TICK, heard.first))
+    @property
+    def bars(self) -> int:
+        return max(math.ceil(self.end / self.bar_ticks), 1)
 
 
-def _pace(heard: WrittenCue) -> tuple[float, float, float]:
-    """The cue's mean span in ticks, and the shortest and longest that would sound like it."""
-    mean = (_cue_ticks(heard) + TICKS_PER_BEAT / 4) / (heard.notes - 0.5)  # an eighth for one note
-    spans = heard.staff[row.SPAN, heard.first : -1].tolist() or [0]
-    shortest, longest = SPAN_TICKS.item(int(min(spans))), SPAN_TICKS.item(int(max(spans)))
-    return mean, shortest / 2, max(longest, 2 * mean)
+class Draft(NamedTuple):
+    """A finished line as it is written."""
+
+    outline: Outline
+    line: Staff
+    controls: AnswerControls
+    number: int  # of answers before it
 
 
-def _extent(heard: WrittenCue, controls: AnswerControls) -> tuple[int, int, int]:
-    """The most notes, the tick of the last one, and its span."""
-    last_beats = 2 if SPAN_TICKS[int(heard.staff[row.SPAN, -1])] > 1.5 * TICKS_PER_BEAT else 1
-    last_ticks = last_beats * TICKS_PER_BEAT
-    if controls.notes is not None:
-        return controls.notes, -1, last_ticks
-    if controls.beats is not None:
-        last_beat = max(math.floor(controls.beats) - (2 if controls.beats >= 8 else 1), 0)
-        last_ticks = max(round((controls.beats - last_beat) * TICKS_PER_BEAT), 1)
-    else:
-        last_beat = max(round(controls.length * _cue_ticks(heard) / TICKS_PER_BEAT), 2)
-    last_tick = last_beat * TICKS_PER_BEAT
-    return min(last_tick // int(SPAN_TICKS[0]) + 1, _MOST_NOTES), last_tick, last_ticks
+def outline_answer(
+    cue: CuePhrase, heard: WrittenCue, controls: AnswerControls, place: Place
+) -> Outline:
+    metre, staff = cue.timeline.metre, heard.staff
+    bar = metre.beats * TICKS_PER_BEAT
+    lag_bars = heard.bars if heard.bars <= _LONGEST_MATCHED_BARS else _LONG_CUES_BARS
+    upbeat = [tick + heard.bars * bar for tick in staff[row.TICK, heard.first :][:16].tolist()]
+    entry = _entry([int(tick) for tick in upbeat if tick < 0], place)
+    # A closing note alone on the next downbeat does not add a bar to the phrase.
+    is_landing = staff.item(row.TICK, -1) == -bar and lag_bars % PHRASE_BARS == 1
+    bars = max(round(controls.length * max(lag_bars - is_landing, 2)), 1)
+    end = _end(bars, bar, entry, controls, place)
+    lowest, highest = _range(heard.lowest, heard.highest, controls)
+    cue_ticks = staff.item(row.TICK, -1) - staff.item(row.TICK, heard.first)
+    return Outline(
+        before=_leading_to(staff, entry, bar, heard.manner.period_s, lowest, highest),
+        metre=metre,
+        entry=entry,
+        end=end,
+        notes=controls.notes,
+        lag=lag_bars * bar,
+        answers=True,
+        closes=place.closes,
+        breathes=False,
+        scale=cue.scale,
+        key=heard.key,
+        home=heard.home,
+        chords=place.chords or chords_as_cued(cue, heard, end / TICKS_PER_BEAT, place.closes),
+        lowest=lowest,
+        highest=highest,
+        pace_ticks=(cue_ticks + TICKS_PER_BEAT / 2) / (staff.shape[1] - heard.first - 0.5),
+        manner=heard.manner,
+    )
 
 
-def _range(heard: WrittenCue, controls: AnswerControls) -> tuple[int, int]:
+def outline_solo(
+    previous: Draft | None,
+    scale: Scale | None,
+    timeline: Timeline,
+    place: Place,
+    controls: AnswerControls,
+    velocity: float,
+    notes_per_s: float,
+    rng: np.random.Generator,
+) -> Outline:
+    """Phrases come in pairs: one asks, and the next takes it up."""
+    metre, period_s = timeline.metre, float(timeline.period_s)
+    bar, (key, home) = metre.beats * TICKS_PER_BEAT, key_and_tones(scale)
+    before, lag, answers = row.SILENCE, PHRASE_BARS * bar, False
+    entry = round(TICKS_PER_BEAT * rng.choice(_SOLO_ENTRIES))
+    if previous:
+        lag = math.ceil(max(previous.outline.end, previous.line[row.TICK, -1] + 1) / bar) * bar
+        before, answers = previous.line[:, -MEMORY_NOTES:].copy(), not previous.outline.answers
+        before[row.TICK] -= lag
+        before[row.HEARD], before[row.KEY] = np.arange(before.shape[1]), key
+        entry = previous.outline.entry if answers else entry
+    entry = _entry([entry], place)
+    lowest, highest = _range(*_SOLO_RANGE, controls)
+    swing = STRAIGHT if metre.is_compound else float(timeline.swing)
+    return Outline(
+        before=_leading_to(before, entry, bar, period_s, lowest, highest),
+        metre=metre,
+        entry=entry,
+        end=_end(PHRASE_BARS, bar, entry, controls, place),
+        notes=None,
+        lag=lag,
+        answers=answers,
+        closes=place.closes and answers,
+        breathes=True,
+        scale=scale,
+        key=key,
+        home=home,
+        chords=place.chords or (),
+        lowest=lowest,
+        highest=highest,
+        pace_ticks=min(max(TICKS_PER_BEAT / (period_s * notes_per_s), 3.0), 2.0 * TICKS_PER_BEAT),
+        manner=Manner(period_s, swing, _SOLO_TOUCH, velocity, _SOLO_ACCENT, _SOLO_SPREAD),
+    )
+
+
+def in_scale(draft: Draft, scale: Scale | None) -> Draft:
+    """The same line, and what led to it, in another scale."""
+    outline, line = draft.outline, draft.line.copy()
+    if scale is None or scale == outline.scale:
+        return draft
+    before, (key, home) = outline.before.copy(), key_and_tones(scale)
+    is_relative = outline.scale is None or key_and_tones(outline.scale)[1] == home
+    shift = 0 if is_relative else (key - outline.key + 6) % 12 - 6
+    for staff in (before, line):
+        staff[row.PITCH] += shift
+        staff[row.KEY] = key
+        move_into_scale(staff, 0, home)
+    outline = outline._replace(before=before, scale=scale, key=key, home=home, chords=())
+    return draft._replace(outline=outline, line=line)
+
+
+def with_range(outline: Outline, controls: AnswerControls) -> Outline:
+    """With any bound that the player has set since."""
+    lowest, highest = _range(outline.lowest + _REACH, outline.highest - _REACH, controls)
+    return outline._replace(lowest=lowest, highest=highest)
+
+
+def _entry(wished: list[int], place: Place) -> int:
+    """The first of the wished ticks that there is room for, or else the first beat that is free."""
+    earliest = place.earliest_beat * TICKS_PER_BEAT
+    if place.at_once:
+        return round(earliest)
+    free = TICKS_PER_BEAT * math.ceil(max(place.earliest_beat, 0) - 1e-6)
+    return next((tick for tick in wished if tick >= earliest - 1e-6), free)
+
+
+def _end(bars: int, bar: int, entry: int, controls: AnswerControls, place: Place) -> int:
+    end = (place.bars or bars) * bar
+    if controls.beats is not None and not place.bars:
+        end = round(controls.beats * TICKS_PER_BEAT)
+    return max(end, entry + TICKS_PER_BEAT // 2)
+
+
+def _range(low: int, high: int, controls: AnswerControls) -> tuple[int, int]:
     """The player's range and a little more. A bound that they have set takes the other with it."""
-    reach = max(_REACH, (_NARROWEST_RANGE - heard.highest + heard.lowest + 1) // 2)
-    lowest, highest = heard.lowest - reach, heard.highest + reach
+    reach = max(_REACH, (_NARROWEST_RANGE - high + low + 1) // 2)
+    lowest, highest = low - reach, high + reach
     if controls.lowest is not None:
         lowest, highest = controls.lowest, max(highest, controls.lowest + _NARROWEST_RANGE)
     if controls.highest is not None:
@@ -115,20 +195,19 @@ def _range(heard: WrittenCue, controls: AnswerControls) -> tuple[int, int]:
     return lowest, highest
 
 
-def octave_shift(heard: WrittenCue, plan: Plan) -> int:
-    """The octaves, in semitones, that bring the cue into a range that the player set elsewhere."""
-    middle = (heard.lowest + heard.highest) / 2
-    lowest, highest = int(plan["lowest"]), int(plan["highest"])
-    if lowest <= middle <= highest:
-        return 0
-    return 12 * round(((lowest + highest) / 2 - middle) / 12)
-
-
-@kernel
-def seconds(plan: Plan, tick: int) -> float:
-    """When a tick falls. Swing moves the off-beat and its sixteenths, and leaves triplets alone."""
-    beats = tick / TICKS_PER_BEAT
-    return float(plan.period_s * (beats if tick % 3 else move_offbeat(beats, STRAIGHT, plan.swing)))
-
-
-Draft: TypeAlias = Any
+def _leading_to(
+    staff: Staff, entry: int, bar: int, period_s: float, lowest: int, highest: int
+) -> Staff:
+    """A copy whose last note lasts until the entry, moved by octaves if it is out of range."""
+    staff = staff.copy()
+    if staff.size:
+        ticks = entry - int(staff.item(row.TICK, -1))
+        if ticks <= 0:
+            staff[row.TICK] += (ticks - 1) // bar * bar
+            ticks = ticks % bar or bar
+        staff[row.SPAN, -1] = NEAREST_SPAN[min(ticks, len(NEAREST_SPAN) - 1)]
+        staff[row.LOG_SPAN, -1] = math.log2(ticks / TICKS_PER_BEAT * period_s)
+        if not lowest <= (last := staff.item(row.PITCH, -1)) <= highest:
+            shift = 12 * round(((lowest + highest) / 2 - last) / 12)
+            staff[row.PITCH] = np.clip(staff[row.PITCH] + shift, 0, 127)
+    return staff

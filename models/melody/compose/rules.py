@@ -1,143 +1,155 @@
-"""The rules of a phrase. Each adds to the candidates' scores, or rescales their chances."""
+"""What no style may overrule: the player's controls, the harmony, and a playable rhythm.
+
+Each rule adds to the candidates' scores.
+"""
 
 import math
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from sideman.models.hypernetwork.views import Floats, Values
 from sideman.models.jit import inlined, kernel
-from sideman.models.melody.compose.key_notes import IN_KEY, STABLE
-from sideman.models.melody.compose.planning import Plan
-from sideman.models.melody.features import pitch_views
-from sideman.models.melody.features.echo import run_length
+from sideman.models.melody.features import pitch_views, rhythm_views
+from sideman.models.melody.features.form import A_PHRASE_AGO
+from sideman.models.melody.judge import kept_notes
 from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.quantising import STRAIGHT
-from sideman.models.melody.notation.staff import SPAN_TICKS, TICKS_PER_BEAT, Staff
+from sideman.models.melody.notation.staff import SPAN_TICKS, TICKS_PER_BEAT, Staff, has_tone
+
+# One phrase of a line. Ticks are counted from the line's first bar line.
+PLAN = np.dtype(
+    [
+        ("first", "i8"),  # the column of its first note
+        ("chosen", "i8"),  # the pitches before this column are chosen already
+        ("last", "i8"),  # the column that its last note may not pass
+        ("bar_line", "i8"),  # its own first
+        ("stop", "i8"),  # a note from here on is the next phrase's
+        ("close", "i8"),  # where the line's last note starts
+        ("goal", "i8"),  # and its pitch; 0 if the line does not close in this phrase
+        ("rest_tones", "i8"),
+        ("metre", "i8"),
+        ("lag", "i8"),
+        ("answers", "i8"),
+        ("lowest", "i8"),
+        ("highest", "i8"),
+        ("key", "i8"),
+        ("signature", "i8"),  # a bit for each of the key's pitch classes
+        ("longest_quote", "i8"),  # the most notes that may be as they were a phrase ago
+        ("chromatic", "f8"),  # added to the score of a note outside the scale
+        ("temperature", "f8"),
+        ("quoting", "f8"),  # added to the score of doing as was done a phrase ago
+        ("busyness", "f8"),  # added to a score for each halving of the span
+        ("pace_ticks", "f8"),  # the mean span to aim for
+        ("period_s", "f8"),
+        ("swing", "f8"),
+        ("theme_pitch", "f8"),  # added to the score of the theme's own pitch
+        ("theme_span", "f8"),
+        ("theme_until", "f8"),  # before this tick, the theme is kept as it is
+    ],
+    align=True,
+)
+Plan: TypeAlias = Any  # a PLAN record
 
 # A stronger rule wins where they cannot all be kept.
-_NEVER, AVOID = -1000.0, -100.0
-_CHORD_VOTES = np.array([0.0, 1.2, -1.2, 0.0])  # by chord role, on a beat; half of it elsewhere
-_TONIC_ENDING = 0.5
-_APPROACH = 0.4  # for a note a step from the tonic, just before the end
-_LAST_LEAP = -0.2  # for each semitone of a leap to the last note
-_LUNGE = -2.0  # for a leap of more than an octave
-_WIDENING = 0.27  # for a new highest or lowest note, until the answer is as wide as the cue
-_CATCHING_UP = 0.25  # busyness, for each note that the answer is behind its pace
-_DAWDLING, _FLURRY = -0.8, -2.0
+NEVER, AVOID = -1000.0, -100.0
+_CHORD_TONE = np.array([4.0, 1.5, 0.7, 0.2, 0.1, 0.0])  # by the weight of its place
+_CLASH = -1.0  # times that, for a note a semitone above the chord's
+_HELD_CLASH = -3.0  # for holding such a note longer than a beat
+_PASSING_TICKS = TICKS_PER_BEAT // 2  # the longest that a note outside the scale lasts
+_WHOLE_TONE_RESOLUTION = -2.0
+_ECHO = -8.0  # for quoting past the limit
+_LUNGE = -3.0  # for a leap of more than an octave
+_CATCHING_UP = 0.3  # busyness, for each note that the answer is behind its pace
+_SLACK_NOTES, _SLACK_SHARE = 1.5, 0.15  # behind or ahead, that need no correcting
 _SWUNG_SIXTEENTH = -3.0
-_SLACK_NOTES = 1.0  # behind or ahead, that need no correcting
 _LOG_SPANS = np.log2(SPAN_TICKS / TICKS_PER_BEAT)
-_LONGEST_LOOP = 8
-_WIDTH_NOTES = 24
-
-
-@kernel
-def follow_controls(scores: Floats, options: Values, plan: Plan, tick: int) -> None:
-    stress = 1.0 if tick % TICKS_PER_BEAT == 0 else 0.5
-    for candidate in range(len(scores)):
-        echo = max(options[pitch_views.ECHO, candidate], options[pitch_views.SEQUENCE, candidate])
-        scores[candidate] += plan.quoting * max(echo, 5)
-        scores[candidate] += stress * _CHORD_VOTES[options[pitch_views.CHORD, candidate]]
-
-
-@kernel
-def widen(scores: Floats, staff: Staff, first: int, note: int, plan: Plan) -> None:
-    """Cover as much ground as the cue did, but not in one bound."""
-    lowest, highest, last = 127, 0, int(staff[row.PITCH, note - 1])
-    for then in range(max(first, note - _WIDTH_NOTES), note):
-        pitch = int(staff[row.PITCH, then])
-        lowest, highest = min(lowest, pitch), max(highest, pitch)
-    for candidate in range(len(scores)):
-        pitch = plan.lowest + candidate
-        widens = highest - lowest < plan.compass and not lowest <= pitch <= highest
-        scores[candidate] += _WIDENING * widens + _LUNGE * (abs(pitch - last) > 12)
-
-
-@kernel
-def approach_tonic(scores: Floats, plan: Plan) -> None:
-    for candidate in range(len(scores) if plan.key >= 0 else 0):
-        over_tonic = (plan.lowest + candidate - plan.key) % 12
-        scores[candidate] += _APPROACH * (over_tonic == 2 or over_tonic == 11)
-
-
-@kernel
-def come_to_rest(scores: Floats, options: Values, plan: Plan, last: int) -> None:
-    """End on a note of the held chord, or else of the key's own, or else on one much played."""
-    for candidate in range(len(scores)):
-        pitch = plan.lowest + candidate
-        tone, stable = pitch % 12, STABLE[plan.key, pitch % 12]
-        if plan.chord:
-            scores[candidate] += _NEVER * (not plan.chord >> tone & 1) + _TONIC_ENDING * stable
-        elif plan.key >= 0:
-            scores[candidate] += _NEVER * (not stable) + _TONIC_ENDING * (tone == plan.key % 12)
-        else:
-            scores[candidate] += AVOID * (options[pitch_views.CLASS_USED, candidate] < 3)
-        scores[candidate] += _LAST_LEAP * max(abs(pitch - last) - 2, 0)
-
-
-@kernel
-def forbid_repeats(scores: Floats, staff: Staff, first: int, note: int, plan: Plan) -> None:
-    """No figure comes a third time running, and no quotation goes on too long."""
-    written = note - first
-    for then in range(note - row.remembered(staff, note), note):
-        ago = note - then
-        if ago <= min(written, _LONGEST_LOOP):
-            limit = max(ago + ago // 2, 4 if ago == 1 else 5)
-        else:
-            limit = plan.longest_quote
-        candidate = int(staff[row.PITCH, then]) - plan.lowest
-        if limit <= min(written, then) and 0 <= candidate < len(scores):
-            scores[candidate] += AVOID * (run_length(staff, row.PITCH, then, note, limit) == limit)
-
-
-@kernel
-def keep_to_key(chances: Floats, staff: Staff, note: int, plan: Plan) -> None:
-    """Limit the chance of a note outside both key and chord, and resolve such a note by step."""
-    last = int(staff[row.PITCH, note - 1])
-    was_outside = not _belongs(plan, last)
-    inside = outside = 0.0
-    for candidate in range(len(chances)):
-        pitch = plan.lowest + candidate
-        if was_outside and abs(pitch - last) > 2:
-            chances[candidate] *= 0.3
-        if _belongs(plan, pitch):
-            inside += chances[candidate]
-        else:
-            outside += chances[candidate]
-    allowed = inside * plan.chromatic_limit / (1 - plan.chromatic_limit)
-    for candidate in range(len(chances)):
-        if 0 < allowed < outside and not _belongs(plan, plan.lowest + candidate):
-            chances[candidate] *= allowed / outside
+_SAME_PITCH, _SAME_STEP = 3, 2  # the middle values of their views
 
 
 @inlined
-def _belongs(plan: Plan, pitch: int) -> bool:
-    return bool(IN_KEY[plan.key, pitch % 12] or plan.chord >> pitch % 12 & 1)
+def is_last(staff: Staff, note: int, plan: Plan) -> bool:
+    return bool(note == plan.last or staff[row.TICK, note] >= plan.close)
+
+
+@inlined
+def _is_outside(staff: Staff, note: int) -> bool:
+    """Whether a note has to pass and resolve. The player's own are written with no scale."""
+    scale = int(staff[row.SCALE, note])
+    return bool(scale) and not has_tone(scale, int(staff[row.PITCH, note]))
 
 
 @kernel
-def shape_spans(scores: Floats, plan: Plan, tick: int, index: int) -> None:
-    """Keep the pace and one division of each beat, and bring the last note in on a beat."""
-    behind = tick / plan.pace_ticks - index + 0.5
-    behind = math.copysign(min(max(abs(behind) - _SLACK_NOTES, 0.0), 3.0), behind)
+def shape_pitches(scores: Floats, options: Values, staff: Staff, note: int, plan: Plan) -> None:
+    _keep_to_scale(scores, staff, note, plan)
+    last, closes = row.pitch_before(staff, note, 1), is_last(staff, note, plan)
+    stress = _CHORD_TONE[row.weight(int(staff[row.TICK, note]), plan.metre)]
+    is_quoted_out = kept_notes(staff, plan.first, note) >= plan.longest_quote
+    for candidate in range(len(scores)):
+        pitch, role = plan.lowest + candidate, options[pitch_views.CHORD, candidate]
+        is_same = options[pitch_views.FROM_EARLIER + A_PHRASE_AGO, candidate] == _SAME_PITCH
+        is_sequence = options[pitch_views.TURN_EARLIER + A_PHRASE_AGO, candidate] == _SAME_STEP
+        # Turned down, quoting first moves a motif to another pitch, and only then gives it up.
+        scores[candidate] += is_same * (plan.quoting + _ECHO * is_quoted_out)
+        scores[candidate] += is_sequence * (0.5 - abs(plan.quoting + 0.5)) * (plan.quoting < 0)
+        scores[candidate] += stress * ((role == 1) + _CLASH * (role == 2) / 2)
+        scores[candidate] += _LUNGE * (last > 0 and abs(pitch - last) > 12)
+        if closes:
+            rests = pitch == plan.goal if plan.goal else has_tone(plan.rest_tones, pitch)
+            scores[candidate] += 3 * NEVER * (not rests)
+
+
+@kernel
+def _keep_to_scale(scores: Floats, staff: Staff, note: int, plan: Plan) -> None:
+    """A note outside the scale comes off the strong beats, and moves by step into the scale."""
+    scale, tick = int(staff[row.SCALE, note]), int(staff[row.TICK, note])
+    last = row.pitch_before(staff, note, 1)
+    resolves = last > 0 and _is_outside(staff, note - 1)
+    is_cornered = plan.close - tick <= _PASSING_TICKS or note + 1 >= plan.last
+    may_stray = row.weight(tick, plan.metre) > row.HALF_BAR and not is_cornered and not resolves
+    # A style thinks in major and minor: what it would give to a note of the key that the scale
+    # alters goes to the altered note.
+    for candidate in range(len(scores)):
+        if has_tone(plan.signature & ~scale, plan.lowest + candidate):
+            for other in (candidate - 1, candidate + 1):
+                is_altered = has_tone(scale & ~plan.signature, plan.lowest + other)
+                if is_altered and 0 <= other < len(scores):
+                    scores[other] = max(scores[other], scores[candidate])
+            scores[candidate] -= 3
+    for candidate in range(len(scores)):
+        pitch = plan.lowest + candidate
+        if not has_tone(scale, pitch):
+            scores[candidate] += plan.chromatic if may_stray else NEVER
+        if resolves and abs(pitch - last) != 1:
+            scores[candidate] += _WHOLE_TONE_RESOLUTION if abs(pitch - last) == 2 else AVOID
+
+
+@kernel
+def shape_spans(scores: Floats, options: Values, staff: Staff, note: int, plan: Plan) -> None:
+    """Keep the pace and one division of each beat, and bring the last note in where it is due."""
+    tick, played = int(staff[row.TICK, note]), note - plan.first
+    behind = (tick - staff[row.TICK, plan.first]) / plan.pace_ticks - played
+    slack = _SLACK_NOTES + _SLACK_SHARE * played
+    behind = math.copysign(min(max(abs(behind) - slack, 0.0), 5.0), behind)
+    passes = _is_outside(staff, note)
+    clashes = row.chord_role(int(staff[row.PITCH, note]), int(staff[row.CHORD, note])) == 2
     for span in range(len(scores)):
-        landing = tick + SPAN_TICKS[span]
+        ticks = SPAN_TICKS[span]
         scores[span] -= (plan.busyness + _CATCHING_UP * behind) * _LOG_SPANS[span]
-        scores[span] += _DAWDLING * (SPAN_TICKS[span] > plan.long_ticks)
-        scores[span] += _FLURRY * (SPAN_TICKS[span] < plan.short_ticks)
-        place, landing_place = tick % TICKS_PER_BEAT, landing % TICKS_PER_BEAT
-        duple = place % 3 == 0 and landing_place % 3 == 0
-        triple = place % 2 == 0 and landing_place % 2 == 0
+        scores[span] += plan.quoting / 2 * (options[rhythm_views.ONSETS + A_PHRASE_AGO, span] == 0)
+        scores[span] += _HELD_CLASH * (clashes and ticks > TICKS_PER_BEAT)
+        scores[span] += 5 * AVOID * (passes and ticks > _PASSING_TICKS)
+        place, landing = tick % TICKS_PER_BEAT, (tick + ticks) % TICKS_PER_BEAT
+        duple, triple = place % 3 == 0 and landing % 3 == 0, place % 2 == 0 and landing % 2 == 0
         # A triplet stays within its beat, and does not start after a silent one.
-        stray = (
-            (place % 3 or landing_place % 3) and landing_place and landing_place < SPAN_TICKS[span]
-        )
-        if stray or not (duple or triple) or landing > plan.last_tick >= 0:
-            scores[span] += _NEVER
+        strays = not duple and 0 < landing < ticks
+        if plan.metre % 2:
+            strays = place % 2 == 0 and landing % 2 == 1
+        if strays or not (duple or triple) or tick + ticks > plan.close:
+            scores[span] += NEVER
         if plan.swing > STRAIGHT:
             # Swing bends sixteenths out of shape, and moves the off-beat onto the last triplet.
-            scores[span] += _SWUNG_SIXTEENTH * (landing_place % 2)
-            scores[span] += _NEVER * (place == TICKS_PER_BEAT // 2 and SPAN_TICKS[span] == 2)
-        too_long = 0 < plan.last_tick < 2 * SPAN_TICKS[span]
-        if too_long or (index == plan.notes - 2 and landing_place):
+            scores[span] += _SWUNG_SIXTEENTH * (landing % 2)
+            scores[span] += NEVER * (place == TICKS_PER_BEAT // 2 and ticks == 2)
+        if note + 1 == plan.last and landing:
             scores[span] += AVOID

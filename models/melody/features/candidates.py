@@ -57,6 +57,18 @@ _PITCH_FOUNDERS = """
 0.02 lengthening step-1 neighbours step, mode solfa-2 solfa-4 solfa, solfa-1 step-1 step-2 step
 0.01 from-centre, contour-1 lengthening interval, heard from-echo pitch-run
 0.01 lengthening interval neighbours
+0.06 restated, follows-phrase meets-phrase from-phrase, mirrors-phrase meets-phrase turn-phrase
+0.05 progress turn from-phrase, follows-2bars meets-2bars from-2bars
+0.05 mirrors-2bars meets-2bars turn-2bars, mirrors-bar meets-bar turn-bar
+0.05 follows-8bars meets-8bars from-8bars, to-close from-goal, weight degree
+0.03 follows-bar meets-bar from-bar, progress turn from-2bars, progress turn from-8bars
+0.03 progress turn turn-phrase, progress turn-bar, progress turn-2bars, progress turn degree
+0.03 weight step, weight weight-1 contour, progress height, progress contour, weight from-accent
+0.03 follows-phrase progress turn from-phrase, follows-phrase to-close from-phrase
+0.03 to-close goal from-goal, to-close contour from-goal, to-close turn from-phrase
+0.02 weight solfa-1 solfa, time weight step-1 step, weight restated, progress turn pitch-run
+0.06 weight chord, quality over-root, change next-chord
+0.03 quality weight over-root, chord-1 chord contour, change chord-1 chord
 """
 _PLAYERS_PITCHES = """
 0.04 solfa, step
@@ -70,6 +82,12 @@ _RHYTHM_FOUNDERS = """
 0.05 place span-1 span, span-1 span-2 span, since-long span, degree span, step span, chord span
 0.03 place span-1 span-2 span, span-1 span-2 span-3 span, span-2 span-4 span, span-1 run
 0.03 place density span, place since-long span, place step span, step step-1 span, echo motif
+0.09 time lands crosses, to-close leaves, keeps-phrase shares-phrase onsets-phrase
+0.05 keeps-2bars shares-2bars onsets-2bars, keeps-bar shares-bar onsets-bar, change
+0.05 keeps-8bars shares-8bars onsets-8bars, time beat place span, from-goal leaves, chord change
+0.03 progress turn onsets-phrase, progress onsets-2bars, progress onsets-bar, progress span
+0.03 onsets-phrase onsets-2bars onsets-bar, to-close span, to-close onsets-phrase leaves
+0.03 time place span-1 span, density lands crosses, used crosses, chord crosses, time span
 """
 _PLAYERS_RHYTHMS = """
 0.04 span

@@ -15,6 +15,7 @@ from sideman.models.hypernetwork.views import (
 )
 from sideman.models.jit import inlined, kernel
 from sideman.models.melody.features import pitch_views as view
+from sideman.models.melody.features.bar_features import see_bars
 from sideman.models.melody.features.echo import see_echoes
 from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.staff import Staff, centred, clamp, scale_steps
@@ -33,6 +34,7 @@ def see_pitch(staff: Staff, note: int, pitches: Integers, context: Values, optio
     _see_recent_notes(staff, note, usual_length, context)
     _see_moves(staff, note, pitches, options)
     see_echoes(staff, note, usual_length, pitches, context, options)
+    see_bars(staff, note, pitches, context, options)
 
 
 @kernel

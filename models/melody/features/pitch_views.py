@@ -1,11 +1,13 @@
-"""The views that the next pitch is chosen by. They use nothing of that note, not even its onset.
+"""The views that the next pitch is chosen by. They use only what is known before it sounds.
 
-They need no beat either: lengths are compared with each other, so a doubled or drifting pulse
-cannot mislead them. A name that ends in -1 looks one note back, -2 two notes, and so on.
+Only those of the bar need a beat. Elsewhere lengths are compared with each other, so a doubled or
+drifting pulse cannot mislead them. A name that ends in -1 looks one note back, -2 two notes,
+and so on.
 """
 
 from sideman.models.hypernetwork.views import Views, levels, signed
-from sideman.models.melody.notation.staff import CHORD_ROLES, DEGREES, SOLFA
+from sideman.models.melody.features import form
+from sideman.models.melody.notation.staff import CHORD_ROLES, DEGREES, SOLFA, WEIGHTS
 
 VIEWS = Views()
 RECENT_NOTES = 4
@@ -72,3 +74,30 @@ AGREEMENT = VIEWS.option("agreement", levels(6))  # of the echo, the sequence an
 FROM_ECHO = VIEWS.option("from-echo", _STEPS)  # from the note that followed the closest parallel
 PITCH_RUN = VIEWS.option("pitch-run", levels(8))  # how long an exact repeat it would extend
 STEP_RUN = VIEWS.option("step-run", levels(8))
+
+# The bar and the phrase.
+TIME = VIEWS.context("time", form.TIMES)
+WEIGHT = VIEWS.context("weight", WEIGHTS)
+WEIGHT_1 = VIEWS.context("weight-1", WEIGHTS)
+PROGRESS = VIEWS.context("progress", form.PROGRESS)
+TURN = VIEWS.context("turn", form.TURNS)
+TO_CLOSE = VIEWS.context("to-close", form.TO_CLOSE)
+GOAL = VIEWS.context("goal", DEGREES)
+FROM_GOAL = VIEWS.option("from-goal", [*signed(7), "?"])
+FROM_ACCENT = VIEWS.option("from-accent", _STEPS)  # from the latest note on a strong beat
+
+# The same place in earlier bars: each has a row for each of form.LAGS.
+MEETS = form.lagged(VIEWS.context, "meets", form.MEETINGS)
+FOLLOWS = form.lagged(VIEWS.context, "follows", form.LIKENESS)  # the pitches that led there
+MIRRORS = form.lagged(VIEWS.context, "mirrors", form.LIKENESS)  # and the steps
+FROM_EARLIER = form.lagged(VIEWS.option, "from", [*signed(3), "?"])  # steps from the note there
+TURN_EARLIER = form.lagged(VIEWS.option, "turn", [*signed(2), "?"])  # its step, less that note's
+RESTATED = VIEWS.option("restated", levels(8))  # by all of them together
+
+# The chord now and next.
+QUALITIES = ["major", "minor", "seventh", "minor seventh", "diminished", "suspended", "?"]
+QUALITY = VIEWS.context("quality", QUALITIES)
+CHORD_1 = VIEWS.context("chord-1", CHORD_ROLES)  # of the last note, in the present chord
+CHANGE = VIEWS.context("change", ["?", "just now", "half a beat", "a beat", "two beats", "later"])
+OVER_ROOT = VIEWS.option("over-root", [*range(12), "?"])
+NEXT_CHORD = VIEWS.option("next-chord", CHORD_ROLES)

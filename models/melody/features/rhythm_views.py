@@ -16,6 +16,7 @@ from sideman.models.hypernetwork.views import (
     signed,
 )
 from sideman.models.jit import kernel
+from sideman.models.melody.features import form
 from sideman.models.melody.features.echo import ear, resemblance, run_length
 from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.staff import SPAN_TICKS, TICKS_PER_BEAT, Staff, centred, clamp
@@ -43,6 +44,25 @@ RUN = VIEWS.option("run", levels(8))
 # Bit 0: a note began three beats before the landing. Bits 1, 2 and 3: four, six and eight.
 GROOVE = VIEWS.option("groove", [f"{bits:04b}" for bits in range(16)])
 
+# The bar, the phrase and the chords.
+TIME = VIEWS.context("time", form.TIMES)
+BEAT = VIEWS.context("beat", [1, 2, 3, "4+", "?"])
+PROGRESS = VIEWS.context("progress", form.PROGRESS)
+TURN = VIEWS.context("turn", form.TURNS)
+TO_CLOSE = VIEWS.context("to-close", form.TO_CLOSE)
+FROM_GOAL = VIEWS.context("from-goal", [0, 1, 2, "3+", "?"])  # in steps, either way
+LANDS = VIEWS.option("lands", row.WEIGHTS)
+CROSSES = VIEWS.option("crosses", [*row.WEIGHTS[:3], "nothing", "?"])  # the strongest beat passed
+LEAVES = VIEWS.option("leaves", [*form.TO_CLOSE, "past"])  # to the close, from the next note
+CHANGE = VIEWS.option("change", ["?", "before", "just before", "on", "after"])  # the next chord
+
+# The same place in earlier bars: each has a row for each of form.LAGS.
+KEEPS = form.lagged(VIEWS.context, "keeps", form.LIKENESS)  # the spans that led there
+SHARES = form.lagged(VIEWS.context, "shares", ["?", "no onset", "onset", "step", "pitch"])
+# Whether a note began where this span lands, and whether any began on the way.
+ONSETS = form.lagged(VIEWS.option, "onsets", ["same", "adds", "skips", "differs", "?"])
+
+_PAST_THE_CLOSE = len(form.TO_CLOSE)
 _GROOVE_BEATS = (3, 4, 6, 8)
 _GROOVE_TICKS = 8 * TICKS_PER_BEAT
 _BY_RHYTHM = ear(pitch=(0.0, 0.0), step=(0.2, 0.7), length=(3.0, 0.75), opening=1.0)
@@ -107,6 +127,55 @@ def see_rhythm(staff: Staff, note: int, spans: Integers, context: Values, option
         options[ECHO, candidate] = odds_level(echo[span], max(echoes - echo[span], 1.0), 11)
         options[MOTIF, candidate] = odds_level(motif[span], max(motifs - motif[span], 1.0), 11)
         options[RUN, candidate] = count_level(int(run[span]))
+    _see_bar(staff, note, spans, context, options)
+    _see_earlier_bars(staff, note, spans, context, options)
+
+
+@kernel
+def _see_bar(staff: Staff, note: int, spans: Integers, context: Values, options: Values) -> None:
+    metre, tick = int(staff[row.METRE, note]), int(staff[row.INTO_PHRASE, note])
+    goal, to_close = int(staff[row.GOAL, note]), int(staff[row.TO_CLOSE, note])
+    to_change = int(staff[row.TO_CHANGE, note])
+    context[TIME], context[PROGRESS] = form.time(metre), form.progress(staff, note)
+    context[BEAT] = min(tick % row.bar_ticks(metre) // TICKS_PER_BEAT, 3) if metre else 4
+    context[TURN], context[TO_CLOSE] = staff[row.ANSWERS, note], form.to_close(goal, to_close)
+    from_goal = abs(row.scale_steps(int(staff[row.PITCH, note]) - goal))
+    context[FROM_GOAL] = min(from_goal, 3) if goal else 4
+    for candidate in range(len(spans)):
+        ticks = SPAN_TICKS[spans[candidate]]
+        crossed = 3
+        for beat in range(tick // TICKS_PER_BEAT + 1, (tick + ticks - 1) // TICKS_PER_BEAT + 1):
+            crossed = min(crossed, row.weight(beat * TICKS_PER_BEAT, metre))
+        options[LANDS, candidate] = row.weight(tick + ticks, metre)
+        options[CROSSES, candidate] = crossed if metre else 4
+        is_past = goal > 0 and ticks > to_close
+        left = _PAST_THE_CLOSE if is_past else form.to_close(goal, to_close - ticks)
+        options[LEAVES, candidate] = left
+        late = ticks - to_change
+        change = 1 + (late >= -TICKS_PER_BEAT // 2) + (late >= 0) + (late > 0)
+        options[CHANGE, candidate] = change if staff[row.NEXT_CHORD, note] else 0
+
+
+@kernel
+def _see_earlier_bars(
+    staff: Staff, note: int, spans: Integers, context: Values, options: Values
+) -> None:
+    for lag in range(form.LAG_COUNT):
+        then, meeting, _, _, keeps = form.look_back(staff, note, lag)
+        shares = meeting
+        if meeting == form.ON_A_NOTE and staff[row.PITCH, then] == staff[row.PITCH, note]:
+            shares += 2
+        elif meeting == form.ON_A_NOTE and staff[row.STEP, then] == staff[row.STEP, note]:
+            shares += 1
+        context[KEEPS + lag], context[SHARES + lag] = keeps, shares
+        there = staff[row.TICK, note] - form.lag_length(staff, note, lag)
+        following = later = then + (meeting == form.ON_A_NOTE)
+        for candidate in range(len(spans)):
+            landing = there + SPAN_TICKS[spans[candidate]]
+            while later < note and staff[row.TICK, later] < landing:
+                later += 1
+            onsets = (staff[row.TICK, later] != landing) + 2 * (later > following)
+            options[ONSETS + lag, candidate] = onsets if meeting else 4
 
 
 @kernel

@@ -17,14 +17,15 @@ STRAIGHT = 0.5  # where in the beat the second of two eighths falls
 
 _DUPLE_TICKS, _TRIPLE_TICKS, _SEXTUPLE_TICKS = 3, 4, 2
 # The squared error, in ticks, that a rarer division must save on each note to be believed.
-_DIVISIONS = ((_DUPLE_TICKS, 0.0), (_TRIPLE_TICKS, 0.3), (_SEXTUPLE_TICKS, 0.8))
+_SIMPLE_DIVISIONS = ((_DUPLE_TICKS, 0.0), (_TRIPLE_TICKS, 0.3), (_SEXTUPLE_TICKS, 0.8))
+_COMPOUND_DIVISIONS = ((_TRIPLE_TICKS, 0.0), (_SEXTUPLE_TICKS, 0.3), (_DUPLE_TICKS, 0.8))
 _EARLY_BEATS = 0.08  # a note this far ahead of a beat belongs to it
-_NEAREST_SPAN = np.abs(np.arange(SPAN_TICKS[-1] + 1)[:, None] - SPAN_TICKS).argmin(axis=1)
+NEAREST_SPAN = np.abs(np.arange(SPAN_TICKS[-1] + 1)[:, None] - SPAN_TICKS).argmin(axis=1)
 
 
 @inlined
 def nearest_span(ticks: int) -> int:
-    return int(_NEAREST_SPAN[row.clamp(ticks, 0, len(_NEAREST_SPAN) - 1)])
+    return int(NEAREST_SPAN[row.clamp(ticks, 0, len(NEAREST_SPAN) - 1)])
 
 
 @inlined
@@ -56,7 +57,7 @@ def find_swing(beats: Beats) -> float:
 
 
 @kernel
-def quantise(beats: Beats, swing: float) -> NDArray[np.int64]:
+def quantise(beats: Beats, swing: float, is_compound: bool) -> NDArray[np.int64]:
     """Each onset in ticks. Every beat is divided in four, three or six, whichever fits it best."""
     exact = np.empty(len(beats))
     for note in range(len(beats)):
@@ -69,7 +70,7 @@ def quantise(beats: Beats, swing: float) -> NDArray[np.int64]:
         while after < len(beats) and beats[after] < beat_end:
             after += 1
         best, least = _DUPLE_TICKS, np.inf
-        for unit, doubt in _DIVISIONS:
+        for unit, doubt in _COMPOUND_DIVISIONS if is_compound else _SIMPLE_DIVISIONS:
             error = 0.0
             for note in range(first, after):
                 error += doubt + (exact[note] - unit * round(exact[note] / unit)) ** 2
@@ -98,18 +99,19 @@ def steady_beats(line: Notes, beat_s: float, period_s: float) -> Beats:
 
 
 @kernel
-def notate(line: Notes, beats: Beats, staff: Staff, first: int) -> tuple[float, float]:
+def notate(
+    line: Notes, beats: Beats, is_compound: bool, staff: Staff, first: int
+) -> tuple[float, float]:
     """Write a melody from column `first` on. Return its swing, and how much of a span is held.
 
     A note's held time is corrected by the touch of the notes before it, never by the next onset,
     so a pitch is predicted without knowing when it will come.
     """
-    swing, touch = find_swing(beats), 1.0
-    ticks = quantise(beats, swing)
-    start_s, start_tick = -line[0]["onset_s"], -(ticks[0] // TICKS_PER_BEAT) * TICKS_PER_BEAT
+    swing, touch = STRAIGHT if is_compound else find_swing(beats), 1.0
+    ticks = quantise(beats, swing, is_compound)
+    start_s = -line[0]["onset_s"]
     if first:
         start_s += staff[row.ONSET_S, first - 1] + 2 ** staff[row.LOG_SPAN, first - 1]
-        start_tick += next_beat(int(staff[row.TICK, first - 1]), int(staff[row.SPAN, first - 1]))
     last = len(line) - 1
     played_s = line[last]["onset_s"] - line[0]["onset_s"]
     tick_s = played_s / (ticks[last] - ticks[0]) if ticks[last] > ticks[0] else 0.04
@@ -125,19 +127,26 @@ def notate(line: Notes, beats: Beats, staff: Staff, first: int) -> tuple[float, 
                 touch += (min(max(held_s / span_s, 0.1), 1.2) - touch) / min(index + 1, 8)
         else:
             span_ticks = round(min(legato_s / tick_s, SPAN_TICKS[-1]))
-            span_s = (next_beat(ticks[index], nearest_span(span_ticks)) - ticks[index]) * tick_s
+            span_s = (_next_beat(ticks[index], nearest_span(span_ticks)) - ticks[index]) * tick_s
         staff[row.HEARD, note] = note
         staff[row.ONSET_S, note] = start_s + played["onset_s"]
-        staff[row.TICK, note] = start_tick + ticks[index]
+        staff[row.TICK, note] = staff[row.DUE, note] = ticks[index]
         row.write_pitch(staff, note, int(played["pitch"]))
         row.write_lengths(staff, note, legato_s, span_s, nearest_span(span_ticks))
     return swing, touch
 
 
 @inlined
-def next_beat(tick: int, span: int) -> int:
+def _next_beat(tick: int, span: int) -> int:
     """The tick of the beat on which what follows a phrase's last note begins."""
     return int(
         max(round((tick + SPAN_TICKS[span]) / TICKS_PER_BEAT), tick // TICKS_PER_BEAT + 1)
         * TICKS_PER_BEAT
     )
+
+
+@kernel
+def swung_beats(tick: int, swing: float) -> float:
+    """When a tick falls. Swing moves the off-beat and its sixteenths, and leaves triplets alone."""
+    beats = tick / TICKS_PER_BEAT
+    return beats if tick % 3 else move_offbeat(beats, STRAIGHT, swing)

@@ -1,31 +1,47 @@
 """A melody as the kernels read it: one column for each note, and these rows."""
 
 import math
+from collections.abc import Iterable
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sideman.models.jit import inlined
+from sideman.models.music.timeline import Metre
 
 Staff: TypeAlias = NDArray[np.float32]
 
 # Known before the note sounds:
 HEARD = 0  # how many notes of the same melody come before it
 KEY = 1  # an index of KEYS, or negative if unknown
-CHORD = 2  # a bit for each pitch class held under it
+CHORD = 2  # a bit for each pitch class of the chord under it; 0 if there is none
+ROOT = 3
+SCALE = 4  # a bit for each pitch class that is at home there
+NEXT_CHORD = 5
+TO_CHANGE = 6  # ticks until that chord
+METRE = 7  # as `metre_code` gives it; 0 if unknown
+DUE = 8  # when it is expected, on the clock of TICK
+BAR_LENGTH = 9  # on that clock too
+LAG = 10  # and this: from the first bar line of the phrase before to that of its own
+INTO_PHRASE = 11  # ticks from its phrase's first bar line; negative in an upbeat
+OPENS = 12  # 1 if it is its phrase's first note
+ANSWERS = 13  # 1 if its phrase is the second of a pair
+GOAL = 14  # the pitch that its phrase will close on; 0 if that is not planned
+TO_CLOSE = 15  # ticks until then
 # Known once it has sounded:
-PITCH = 3
-STEP = 4  # from the note before, in steps of a scale
-ONSET_S = 5
-TICK = 6  # its onset as written; a beat falls on every TICKS_PER_BEAT
-HELD_S = 7  # as if played legato
-LOG_HELD = 8
+PITCH = 16
+STEP = 17  # from the note before, in steps of a scale
+ONSET_S = 18
+TICK = 19  # its onset as written; a beat falls on every TICKS_PER_BEAT
+HELD_S = 20  # as if played legato
+LOG_HELD = 21
 # Known once the next has begun:
-LOG_SPAN = 9  # log2 of the seconds to the next onset
-SPAN = 10  # the same as a note value: an index of SPAN_TICKS
-ROWS = 11
+LOG_SPAN = 22  # log2 of the seconds to the next onset
+SPAN = 23  # the same as a note value: an index of SPAN_TICKS
+ROWS = 24
 
+PHRASE_BARS = 4
 TICKS_PER_BEAT = 12
 SPAN_TICKS = np.array([2, 3, 4, 6, 8, 9, 12, 15, 16, 18, 20, 21, 24, 30, 36, 48])
 SILENCE: Staff = np.zeros((ROWS, 0), np.float32)
@@ -37,8 +53,40 @@ _NUMBERS = ["1", "b2", "2", "b3", "3", "4", "#4", "5", "b6", "6", "b7", "7"]
 DEGREES = [*_NUMBERS, *(f"{number}m" for number in _NUMBERS), "?"]  # m: of a minor key
 SOLFA = ["do", "di", "re", "ri", "mi", "fa", "fi", "so", "si", "la", "ta", "ti", "?"]
 CHORD_ROLES = ["?", "in", "clashing", "out"]
+WEIGHTS = ["downbeat", "half bar", "beat", "off-beat", "between", "?"]
+DOWNBEAT, HALF_BAR, BEAT = range(3)
 
 _STEPS_IN_OCTAVE = np.array([0, 1, 1, 2, 2, 3, 3, 4, 5, 5, 6, 6])
+
+
+def metre_code(metre: Metre) -> int:
+    return 2 * metre.beats + metre.is_compound
+
+
+def tone_bits(pitches: Iterable[int]) -> int:
+    """A bit for each of their pitch classes."""
+    return sum({1 << pitch % 12 for pitch in pitches})
+
+
+@inlined
+def has_tone(bits: int, pitch: int) -> bool:
+    return bool(bits >> pitch % 12 & 1)
+
+
+@inlined
+def bar_ticks(metre: int) -> int:
+    return metre // 2 * TICKS_PER_BEAT
+
+
+@inlined
+def weight(tick: int, metre: int) -> int:
+    """An index of `WEIGHTS`, for a tick counted from any bar line."""
+    if not metre:
+        return 5
+    if tick % TICKS_PER_BEAT:
+        return 4 if tick % (4 if metre % 2 else 6) else 3
+    place = tick % bar_ticks(metre)
+    return DOWNBEAT if place == 0 else HALF_BAR if 2 * place == bar_ticks(metre) else BEAT
 
 
 @inlined
@@ -77,7 +125,7 @@ def chord_role(pitch: int, chord: int) -> int:
     """An index of `CHORD_ROLES`."""
     if not chord:
         return 0
-    return 1 if chord >> pitch % 12 & 1 else 2 if chord >> (pitch - 1) % 12 & 1 else 3
+    return 1 if has_tone(chord, pitch) else 2 if has_tone(chord, pitch - 1) else 3
 
 
 @inlined

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from sideman.models.errors import SidemanError
 from sideman.models.files.model_file import Card, read_card, read_model, write_model
@@ -41,6 +42,8 @@ def test_every_view_keeps_to_its_values(question):
     notes["release_s"] = notes["onset_s"] + rng.choice([0, 0.25, 100], 3000)
     staff = as_tune(notes).staff()
     staff[row.KEY], staff[row.CHORD] = rng.integers(-1, 24, 3000), rng.integers(4096, size=3000)
+    staff[row.NEXT_CHORD], staff[row.GOAL] = rng.integers(4096, size=3000), notes["pitch"][::-1]
+    staff[row.METRE] = rng.choice([0, *range(2, 34)], 3000)
     candidates = np.arange(128) if question is PITCH else row.SPANS
     seen = question.examples(staff, np.arange(3000), candidates)
     for name, view in question.views.named.items():
@@ -136,7 +139,7 @@ def test_a_stored_style_opens_whole_and_means_what_it_did(tmp_path):
     (card, arrays), (same_card, same) = (
         read_model(path, "style") for path in (FIXTURES / "style-1.safetensors", tmp_path / "again")
     )
-    assert card == same_card and arrays.keys() == same.keys()
+    assert replace(card, format_version=2) == same_card and arrays.keys() == same.keys()
     assert all(np.array_equal(arrays[name], same[name]) for name in arrays)
     staff = as_tune(play(PHRASE).notes).staff()
     assert predict_pitches(style.pitch, staff, np.arange(55, 80))[0].mean() == pytest.approx(

@@ -1,13 +1,11 @@
 import numpy as np
 import pytest
 
-from sideman.models.listening.hands import melody_line, melody_mask
 from sideman.models.melody.cue_reading import hear
 from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.staff import SILENCE
-from sideman.models.music.performance import Performance
-from tests.melodies import PHRASE, cue
-from tests.music import play, together
+from tests.melodies import as_tune, cue
+from tests.music import play
 
 
 def spans(heard):
@@ -39,21 +37,22 @@ def test_earlier_phrases_are_recalled_in_the_new_key():
     assert heard.staff[row.PITCH].tolist() == [62, 66, 69, 62, 69]
 
 
-@pytest.mark.parametrize("legato", [0.4, 1.0, 1.15])
-def test_a_single_line_is_kept_whole_however_it_leaps(legato):
-    notes = play("C6 C3 B5:1/16 A5:1/16 G2 C4", legato=legato).notes
-    assert melody_line(notes).tolist() == notes.tolist()
+@pytest.mark.parametrize(
+    ("text", "metre", "upbeat", "bars", "entry"),
+    [
+        ("G3 C4:4 E4:4 G4:4 C4:3", "4/4", 1, 4, -12),
+        ("C4:4 E4:4 C4:8", "4/4", 0, 4, 0),  # its last note rings through the fourth bar
+        ("r C4:3 E4:4", "4/4", 0, 2, 12),  # a late start is no upbeat
+        ("G3:1/3 " + "C4:2/3 D4:1/3 E4 " * 8, "6/8", 1 / 3, 8, -4),
+    ],
+)
+def test_a_cue_is_counted_in_bars(text, metre, upbeat, bars, entry):
+    heard = hear(cue(text, metre=metre, upbeat=upbeat), SILENCE)
+    assert (heard.bars, heard.entry) == (bars, entry)
 
 
-@pytest.mark.parametrize("left", ["C3+E3+G3:2 " * 7, "C3:1/2 G3:1/2 E3:1/2 G3:1/2 " * 7])
-def test_the_tune_is_found_over_a_left_hand(left):
-    both = together(play(PHRASE, semitones=12), play(left)).notes
-    assert melody_line(both).tolist() == play(PHRASE, semitones=12).notes.tolist()
-
-
-def test_the_tune_is_found_among_parts_unless_one_is_named():
-    pad, drone = play("E5+G5+C6:7 " * 2), play("G5 " * 14, part=1)
-    band = together(pad, drone, play(PHRASE, part=2), play("C2 D2 E2 G2 " * 4, part=3))
-    assert set(band.notes["part"][melody_mask(band)]) == {2}
-    named = Performance(band.notes, part_names=("Pad", "Vocal", "Guitar", "Bass"))
-    assert set(band.notes["part"][melody_mask(named)]) == {1}
+def test_a_tune_is_divided_into_questions_and_answers():
+    staff = as_tune(play("G3 | C4:2 D4:2 | E4:4 | F4:2 E4:2 | D4:3 " * 2).notes, upbeat=1).staff()
+    assert staff[row.INTO_PHRASE].tolist() == [-12, 0, 24, 48, 96, 120, 144] * 2
+    assert staff[row.ANSWERS].tolist() == [0] * 7 + [1] * 7
+    assert set(staff[row.GOAL]) == {62} and set(staff[row.LAG]) == {192}

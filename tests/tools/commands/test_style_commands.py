@@ -38,21 +38,25 @@ def test_answer_writes_the_answer_alone_in_the_cues_key(tmp_path):
     cue, out = saved(tmp_path / "cue.mid", tune("Eb major", 2)), tmp_path / "out.mid"
     flags = ("--style", "Songs", "--notes", 12, "--seed", 3, "--plot", tmp_path / "a.png")
     (report,) = json_lines("answer", cue, "-o", out, *flags)
-    assert report == {"file": str(out), "notes": 12, "key": "Eb major", "style": "songs", "seed": 3}
+    told = {"file": str(out), "notes": 12, "key": "Eb major", "style": "songs", "seed": 3}
+    assert told.items() <= report.items()
     notes = read_performance(out).notes
     assert len(notes) == 12 and notes["pitch"][-1] % 12 in (3, 7, 10)
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_answer_refuses_and_overwrites_nothing(tmp_path):
-    cue = saved(tmp_path / "cue.mid", play(PHRASE))
-    silent, before = (
-        saved(tmp_path / "silent.mid", Performance(np.empty(0, NOTE))),
-        cue.read_bytes(),
-    )
-    assert "no notes" in refusal("answer", silent, "-o", cue)
-    assert "replace the cue" in refusal("answer", cue, "-o", cue)
-    assert cue.read_bytes() == before
+def test_a_file_with_no_notes_is_not_answered(tmp_path):
+    silent = saved(tmp_path / "silent.mid", Performance(np.empty(0, NOTE)))
+    assert "no notes" in refusal("answer", silent, "-o", tmp_path / "out.mid")
+
+
+def test_a_style_trained_with_no_output_is_played_by_the_folders_name(tmp_path):
+    (tmp_path / "My reels").mkdir()
+    cue = saved(tmp_path / "My reels" / "a.mid", play(PHRASE))
+    for name in ("My reels", "My reels 2"):
+        assert f"sideman --style '{name}'" in sideman("train", "style", cue.parent).stdout
+    (report,) = json_lines("answer", cue, "-o", tmp_path / "out.mid", "--style", "my reels")
+    assert report["style"] == "My reels"
 
 
 def test_a_handful_of_files_make_a_style_that_knows_their_habits(tmp_path):
@@ -86,15 +90,22 @@ def test_folds_come_near_the_entropy_of_a_random_walk(folder):
 
 
 def test_a_style_is_scored_with_its_answers(folder):
-    (report,) = json_lines("evaluate", "style", folder, "--training", folder, "--cues", 30)
-    assert report["answers"]["cues"] == 30
-    assert report["answers"]["figures"]["share ending on a stable note"]["answers"] == 1
+    (report,) = json_lines("evaluate", "style", folder, "--training", folder, "--cues", 6)
+    phrases = report["phrases"]
+    assert report["cues"] == 6 and phrases["bars and key given"]["end_on_a_strong_beat"] == 1
+    assert phrases["cue repeated"]["repeat_the_cue"] == 1 > phrases["answers"]["repeat_the_cue"]
 
 
 def test_the_classifier_is_scored_on_folders_named_for_styles(folder):
-    flags = ("--style", "auto", "--training", folder, "--cues", 5)
-    (report,) = json_lines("evaluate", "style", folder, *flags)
-    assert report["sets"]["irish"]["tunes_by_histogram"] == 1  # it knows no other
+    jazz = folder.with_name("jazz")
+    jazz.mkdir()
+    bebop = "C4 Eb4 E4 G4 Bb4 A4 Ab4 G4 F#4 A4 C5 Eb5 D5 Db5 C5 B4 ".replace(" ", ":1/4 ")
+    saved(jazz / "bebop.mid", play(bebop * 4))
+    saved(jazz / "misfiled.mid", Performance(wandering(99)))
+    flags = ("--style", "auto", "--training", folder, "--training", jazz, "--cues", 0)
+    (report,) = json_lines("evaluate", "style", folder, jazz, *flags)
+    assert report["sets"]["jazz"]["tunes"] == 0.5
+    assert report["sets"]["irish"]["tunes_by_histogram"] > 0.8
 
 
 def test_the_paper_is_rerun(folder, tmp_path):

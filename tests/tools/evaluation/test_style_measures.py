@@ -1,16 +1,20 @@
+import msgspec
 import numpy as np
 import pytest
 
 from sideman.models.melody.features.candidates import PITCH
+from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.melodies import Songbook
 from sideman.models.melody.training import predict_pitches
 from sideman.models.music.performance import Performance
-from sideman.tools.corpus.tunes import hear_tune, read_tunes, set_names
-from sideman.tools.evaluation.style.exchanges import exchanges
-from sideman.tools.evaluation.style.likeness import likeness, loops
+from sideman.tools.corpus.folders import set_names
+from sideman.tools.corpus.tunes import hear_tune, read_tunes
+from sideman.tools.evaluation.style.exchanges import some_openings
+from sideman.tools.evaluation.style.forest import real_one_picked
 from sideman.tools.evaluation.style.ngram import predict_by_ngrams
+from sideman.tools.evaluation.style.phrase_measures import score_phrases
 from sideman.tools.evaluation.style.prediction import cross_validate
-from tests.melodies import PHRASE, as_tune, shipped, wandering
+from tests.melodies import as_tune, shipped, wandering
 from tests.music import play, saved, together, tune
 
 
@@ -61,48 +65,43 @@ def test_the_bigram_baseline_is_witten_bell():
     assert 2 ** -bits[1] == pytest.approx((2 + 1 * unigram) / (2 + 1))
 
 
-def test_likeness_is_even_for_real_sequels_and_sees_bad_answers():
-    tunes = [as_tune(wandering(seed, 100)) for seed in range(20)]
-    made = exchanges(shipped("songs"), tunes, 100, 0)
-    same = likeness([one._replace(answer=one.real) for one in made], tunes, 0)
-    assert all(close.answers == close.real for close in same.distances.values())
-    assert same.figures["mean run from training"].answers == same.figures["notes"].answers
-
-    stuck = as_tune(play("C#4:1/3 " * 12).notes)
-    bad = likeness([one._replace(answer=stuck) for one in made], [], 0)
-    assert all(close.answers > close.real_95th_percentile for close in bad.distances.values())
-    assert bad.figures["share that loop"].answers == 1
-    parrot = likeness([one._replace(answer=as_tune(one.cue.notes)) for one in made], [], 0)
-    assert parrot.figures["share that repeat the cue"].answers == 1
+QUESTION = "G3 | C4 D4 E4 C4 | G4:2 E4:2 | F4 E4 D4 C4 | D4:3 "
 
 
-def test_a_loop_is_a_figure_three_times_running():
-    assert loops(np.array([9, 1, 2, 3, 1, 2, 3, 1, 2, 3]))
-    assert not loops(np.array([9, 1, 2, 3, 1, 2, 3, 1, 2, 4]))
+def opening(sequel):
+    tunes = [as_tune(play(QUESTION + sequel).notes, upbeat=1)]
+    return some_openings(tunes, 1, 0)[0]
 
 
 @pytest.mark.parametrize(
-    ("text", "places"),
+    ("sequel", "figures"),
     [
-        ("G3:1/2 " + "C4:3/2 D4:1/2 E4 G4 " * 4, [0.5, 0, 0.5, 0, 0]),  # with an upbeat
-        ("C4 D4:1/2 E4:1/2 F4:1/2 G4:1/2 " * 4, [0, 2 / 3, 0, 1 / 3, 2 / 3]),  # a jig
+        (QUESTION, (1, 1, 1, 1, 1, 0)),
+        ("G3 | C4 F4 A4 C5 | G4:3 E4 | D4:2 B3:2 | C4:3", (1, 1, 0.75, 0.5, 0, 0)),
+        ("r | r E4:3 | r E4:3 | r E4:3 | r F4", (0, 0, 0, 0.25, 0, 1)),
     ],
 )
-def test_beats_are_found_without_bar_lines(tmp_path, text, places):
-    beats = hear_tune(saved(tmp_path / "a.mid", play(text))).beats
-    assert (beats[:5] + 1e-6) % 1 == pytest.approx(places, abs=1e-3)
+def test_phrases_are_measured_on_the_true_bars(sequel, figures):
+    one = opening(sequel)
+    assert msgspec.structs.astuple(score_phrases([one], [one.real], []))[:6] == figures
 
 
-def test_beats_are_heard_in_a_recording_off_the_grid(tmp_path):
-    heard = hear_tune(saved(tmp_path / "a.mid", play(PHRASE + " " + PHRASE, beat_s=0.587)))
-    assert np.diff(heard.beats[-6:]) == pytest.approx([1, 1, 1, 0.5, 0.5], abs=0.05)
+def test_a_run_from_training_is_found_in_any_key():
+    one, training = opening(QUESTION), as_tune(play("A3 D4 E4 F#4 D4 C4").notes)
+    assert score_phrases([one], [one.real], [training]).longest_run_from_training == 5
 
 
-def test_training_sees_the_chords_and_scoring_does_not(tmp_path):
-    path = saved(tmp_path / "a.mid", together(play("E5 D5 F5 E5"), play("C3+G3:2 F3+A3:2")))
-    (read,) = read_tunes([path], for_training=True)
-    assert read.chords.tolist() == [1 | 1 << 7] * 2 + [1 << 5 | 1 << 9] * 2
-    assert not hear_tune(path).chords.any()
+def test_the_forest_sees_through_an_echo_but_not_through_another_real_phrase():
+    pytest.importorskip("sklearn")
+    cut = some_openings([as_tune(wandering(n), work=str(n)) for n in range(24)], 24, 0)
+    assert real_one_picked(cut, [one.asked for one in cut], 0) > 0.9
+    assert real_one_picked(cut, [one.real for one in cut], 0) == 0.5
+
+
+def test_training_hears_the_chords_under_a_tune(tmp_path):
+    hands = play("E5 D5 C5 E5 F5 A5 F5 C5"), play("C3+E3+G3:4 F3+A3+C4:4")
+    (read,) = read_tunes([saved(tmp_path / "a.mid", together(*hands))])
+    assert read.staff()[row.ROOT].tolist() == [0] * 4 + [5] * 4
 
 
 def test_sets_get_short_distinct_names(tmp_path):

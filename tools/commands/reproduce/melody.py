@@ -40,7 +40,7 @@ def reproduce_melody(
         paper_report.check_outputs(set_names(folders), output, find_midi_files(folders))
     sets = {}
     for name, folder in zip(set_names(folders), folders, strict=True):
-        tunes = read_tunes([folder], for_training=True)
+        tunes = read_tunes([folder])
         if shuffle:
             random.Random(seed).shuffle(tunes)
         with progress(f"Learning {name}", EPOCHS) as advance:

@@ -1,5 +1,6 @@
 """`sideman train style`."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +12,16 @@ from sideman.tools.display.console import JsonFlag, print_json
 
 def train_style(
     folders: TuneFolders,
-    output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="The new style.")],
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "-o",
+            "--output",
+            metavar="FILE",
+            help="The new style.",
+            show_default="among your own styles, named for the folder",
+        ),
+    ] = None,
     recipe_file: Annotated[
         Path | None, typer.Option("--recipe", metavar="FILE", help="Training settings, in TOML.")
     ] = None,
@@ -28,21 +38,37 @@ def train_style(
     json: JsonFlag = False,
 ) -> None:
     """Learn a style from the melodies in your own MIDI files; a handful is enough."""
-    from sideman.models.files.storage import check_writable
+    from sideman.models.errors import SidemanError
+    from sideman.models.files.overwriting import check_output
     from sideman.realtime.config.toml_file import convert_table, read_toml
+    from sideman.tools.corpus.folders import set_names
     from sideman.tools.training.style.recipe import StyleRecipe, follow_recipe
+    from sideman.trained.catalogue import find_style, free_style_name, new_style_file
 
-    check_writable(output)
     recipe = (
         read_toml(recipe_file, StyleRecipe, over=StyleRecipe()) if recipe_file else StyleRecipe()
     )
     flags = {name: value for name, value in (("base", base), ("seed", seed)) if value is not None}
     recipe = convert_table(flags, StyleRecipe, "the command line", over=recipe)
-    model = follow_recipe(recipe, typer.format_filename(output.stem), folders)
+    if output:
+        name = typer.format_filename(output.stem)
+        played_as = typer.format_filename(output)
+        base_file = find_style(recipe.base) if recipe.base else None
+        check_output(
+            output, "classifier" if recipe.classifier else "style", [recipe_file, base_file]
+        )
+    elif recipe.classifier:
+        raise SidemanError("A classifier is no style to play; name a file for it with -o.")
+    else:
+        name = played_as = free_style_name(set_names(folders[:1])[0])
+        output = new_style_file(name)
+    model = follow_recipe(recipe, name, folders)
     model.save(output)
     file, scores = typer.format_filename(output), model.card.scores
     if json:
-        print_json({"file": file, "scores": scores})
+        print_json({"file": file, "name": name, "scores": scores})
     else:
-        counts = (f"{name} {scores[name]:,.0f}" for name in ("works", "notes", "edges"))
+        counts = (f"{what} {scores[what]:,.0f}" for what in ("works", "notes", "edges"))
         print(f"Wrote {file} ({', '.join(counts)}).")
+        if not recipe.classifier:
+            print(f"Play it with: sideman --style {shlex.quote(played_as)}")

@@ -1,73 +1,83 @@
-"""Cutting cues from tunes, and setting a style's answers beside what really came next."""
+"""Cutting a cue from the opening of a tune, and what really came next."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from sideman.models.melody.cue import CuePhrase
-from sideman.models.melody.improviser import Improviser
+from sideman.models.hypernetwork.views import Integers
+from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.melodies import Tune
-from sideman.models.melody.notation.quantising import Beats
-from sideman.models.melody.style import Style
-from sideman.models.music.performance import Notes
-from sideman.tools.corpus.tunes import cue_from
+from sideman.models.melody.notation.staff import PHRASE_BARS, TICKS_PER_BEAT
+from sideman.models.melody.turn import CuePhrase
+from sideman.models.music.keys import KEYS
+from sideman.models.music.scales import Scale
 
-_SHORTEST_CUE, _LONGEST_CUE = 8, 20
-_SHORTEST_SEQUEL = 4
-_TRIES_PER_CUE = 20
-
-
-class Exchange(NamedTuple):
-    cue: CuePhrase
-    played: Notes  # the answer
-    answer: Tune
-    real: Tune  # the tune's own continuation
+_UNEVENNESS_S = 0.012
+_FEWEST_NOTES = 4  # in a cue, and in its continuation
 
 
-def exchanges(style: Style, tunes: Sequence[Tune], count: int, seed: int) -> list[Exchange]:
-    """Each cue is answered afresh, with the default controls and the key tracked by its end.
+class WrittenPhrase(NamedTuple):
+    ticks: Integers  # from its first bar line, on the tune's true grid
+    pitches: Integers
 
-    There are fewer than `count` if the tunes are too short to cut cues from.
-    """
+    @classmethod
+    def of(cls, ticks: ArrayLike, pitches: ArrayLike) -> "WrittenPhrase":
+        return cls(np.rint(np.asarray(ticks)).astype(np.int64), np.array(pitches, np.int64))
+
+
+class Opening(NamedTuple):
+    """A tune's first four bars with their upbeat, and its next four."""
+
+    cue: CuePhrase  # played a little unevenly, with the true timeline and key
+    asked: WrittenPhrase
+    real: WrittenPhrase
+    work: str
+
+    @property
+    def bar_ticks(self) -> int:
+        return self.cue.timeline.metre.beats * TICKS_PER_BEAT
+
+
+def some_openings(tunes: Sequence[Tune], most: int, seed: int) -> list[Opening]:
     rng = np.random.default_rng(seed)
-    made: list[Exchange] = []
-    for _ in range(count * _TRIES_PER_CUE):
-        tune = tunes[int(rng.integers(len(tunes)))]
-        if cut := _two_phrases(tune, rng):
-            first, middle, after = cut
-            key = int(tune.keys[middle])
-            cue = cue_from(tune, first, middle, key)
-            played = Improviser(style, int(rng.integers(2**32))).answer(cue)
-            answer = _phrase(played, played["onset_s"] / cue.period_s, key)
-            real = _phrase(tune.line[middle:after], tune.beats[middle:after], key)
-            made.append(Exchange(cue, played, answer, real))
-        if len(made) == count:
-            break
-    return made
+    return list(islice(openings([tunes[at] for at in rng.permutation(len(tunes))], rng), most))
 
 
-def _two_phrases(tune: Tune, rng: np.random.Generator) -> tuple[int, int, int] | None:
-    """Where a cue starts and ends, and a sequel about as long ends: each after a longest note."""
-    spans = np.diff(tune.beats, append=tune.beats[-1] + 4).round(1)
+def openings(tunes: Sequence[Tune], rng: np.random.Generator) -> Iterator[Opening]:
+    """Of each tune that keeps one metre for eight bars, and has enough notes in them."""
+    for tune in tunes:
+        staff = tune.staff()
+        bar, entry = int(staff[row.BAR_LENGTH, 0]), int(staff[row.INTO_PHRASE, 0])
+        ticks = staff[row.TICK] - staff[row.TICK, 0] + entry
+        length = PHRASE_BARS * bar
+        middle, after = np.searchsorted(ticks, np.array([length, 2 * length]) + min(entry, 0))
+        is_even = (staff[row.METRE, :after] == staff[row.METRE, 0]).all() and not (
+            (staff[row.INTO_PHRASE, :after] - ticks[:after]) % bar
+        ).any()
+        if is_even and min(middle, after - middle) >= _FEWEST_NOTES:
+            pitches = tune.line["pitch"]
+            asked = WrittenPhrase.of(ticks[:middle], pitches[:middle])
+            real = WrittenPhrase.of(ticks[middle:after] - length, pitches[middle:after])
+            bar_line = (staff[row.TICK, 0] - entry) / TICKS_PER_BEAT
+            yield Opening(_played(tune, int(middle), bar_line, rng), asked, real, tune.work)
 
-    def after_longest(start: int, stop: int) -> int:
-        window = spans[start:stop]
-        return start + int(rng.choice(np.flatnonzero(window == window.max()))) + 1
 
-    start = int(rng.integers(-_SHORTEST_CUE, len(spans)))
-    first = 0 if start < 0 else after_longest(start, start + _SHORTEST_CUE)
-    if first + _LONGEST_CUE >= len(spans):
-        return None
-    middle = after_longest(first + _SHORTEST_CUE - 1, first + _LONGEST_CUE)
-    cue_beats = tune.beats[middle - 1] - tune.beats[first]
-    soonest, latest = np.searchsorted(
-        tune.beats, tune.beats[middle] + cue_beats * np.array([0.8, 1.2])
+def _played(tune: Tune, count: int, bar_line: float, rng: np.random.Generator) -> CuePhrase:
+    """The tune's first notes from a second in. The timeline's beat 0 is the answer's bar line."""
+    notes, key = tune.line[:count].copy(), int(tune.keys[count])
+    metre = tune.beat_map.timeline_at(notes["onset_s"][-1]).metre
+    beats = PHRASE_BARS * metre.beats
+    start_s, end_s = tune.beat_map.seconds_at([bar_line, bar_line + beats]).tolist()
+    shift_s = 1 - notes["onset_s"][0]
+    moves_s = shift_s + rng.normal(0, _UNEVENNESS_S, count)
+    notes["onset_s"] += moves_s
+    notes["release_s"] += moves_s
+    notes["part"] = 0
+    timeline = tune.beat_map.timeline_at(end_s)._replace(
+        origin_s=end_s + shift_s, period_s=(end_s - start_s) / beats, metre=metre
     )
-    if soonest >= latest or soonest < middle + _SHORTEST_SEQUEL - 1:
-        return None
-    return first, middle, after_longest(soonest, latest)
-
-
-def _phrase(line: Notes, beats: Beats, key: int) -> Tune:
-    return Tune(line, beats, np.full(len(line), key), np.zeros(len(line), np.int64))
+    notes = notes[np.argsort(notes["onset_s"], kind="stable")]
+    return CuePhrase(notes, Scale.of(KEYS[key]) if key >= 0 else None, timeline)

@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sideman.models.melody.classifier import Repertoire
+from sideman.models.melody.cue_reading import hear
+from sideman.models.melody.improviser import Improviser
 from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.melodies import Tune
-from sideman.models.melody.notation.staff import SPAN_TICKS
-from sideman.tools.evaluation.style.exchanges import exchanges
+from sideman.models.melody.notation.staff import SPAN_TICKS, Staff
+from sideman.tools.evaluation.style.exchanges import some_openings
 
 
 class Naming(msgspec.Struct):
@@ -18,7 +20,7 @@ class Naming(msgspec.Struct):
 
     tunes: float
     tunes_by_histogram: float | None
-    real_phrases: float | None
+    cues: float | None
     answers: float | None
 
 
@@ -32,20 +34,28 @@ def naming(
     """Each set is named for its style. The histograms come from `training`, if it has any."""
     names = repertoire.classifier.names
 
-    def by_classifier(tune: Tune) -> str:
-        return names[repertoire.classifier.classify(tune.staff())]
+    def by_classifier(staff: Staff) -> str:
+        return names[repertoire.classifier.classify(staff)]
 
     by_histogram = _histogram_classifier(training) if training else None
     scores = {}
     for name, tunes in sets.items():
-        made = exchanges(repertoire.styles[names.index(name)], tunes, cues, seed)
+        improviser = Improviser(repertoire.styles[names.index(name)], seed)
+        asked = [opening.cue for opening in some_openings(tunes, cues, seed)]
+        heard = (hear(cue, row.SILENCE).staff for cue in asked)
+        answers = (_alone(improviser.answer(cue).draft.line) for cue in asked)
         scores[name] = Naming(
-            _share(name, map(by_classifier, tunes)),
+            _share(name, (by_classifier(tune.staff()) for tune in tunes)),
             _share(name, map(by_histogram, tunes)) if by_histogram else None,
-            _share(name, (by_classifier(exchange.real) for exchange in made)) if made else None,
-            _share(name, (by_classifier(exchange.answer) for exchange in made)) if made else None,
+            _share(name, map(by_classifier, heard)) if asked else None,
+            _share(name, map(by_classifier, answers)) if asked else None,
         )
     return scores
+
+
+def _alone(line: Staff) -> Staff:
+    line[row.HEARD] = np.arange(line.shape[1])
+    return line
 
 
 def _share(name: str, given: Iterable[str]) -> float:

@@ -7,11 +7,16 @@ from numpy.typing import NDArray
 
 from sideman.models.hypernetwork.views import Integers
 from sideman.models.jit import kernel
-from sideman.models.melody.notation.melodies import Tune
+from sideman.models.melody.notation.melodies import AnyTune
 
 
 def predict_by_ngrams(
-    training: Sequence[Tune], test: Sequence[Tune], pitches: Integers, *, order: int, adapts: bool
+    training: Sequence[AnyTune],
+    test: Sequence[AnyTune],
+    pitches: Integers,
+    *,
+    order: int,
+    adapts: bool,
 ) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
     """Each test note's bits, and whether it was the likeliest pitch.
 

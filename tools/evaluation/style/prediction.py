@@ -12,13 +12,13 @@ from sideman.models.hypernetwork.evolution import LibraryEvolution
 from sideman.models.hypernetwork.library import Library
 from sideman.models.hypernetwork.views import Integers
 from sideman.models.melody.features.candidates import PITCH
-from sideman.models.melody.notation.melodies import Songbook, Tune
+from sideman.models.melody.notation.melodies import AnyTune, HeardTune, Songbook
 from sideman.models.melody.training import predict_pitches, train_library
 from sideman.tools.display.console import progress
 from sideman.tools.evaluation.style.ngram import predict_by_ngrams
 
 Predictions = tuple[NDArray[np.float64], NDArray[np.bool_]]  # each note's bits, and if it was hit
-Predictor = Callable[[Sequence[Tune], Sequence[Tune], Integers], Predictions]
+Predictor = Callable[[Sequence[AnyTune], Sequence[AnyTune], Integers], Predictions]
 
 _MIDI_PITCHES = np.arange(128)
 _NGRAM_ORDERS = (1, 2, 3, 5)
@@ -40,18 +40,18 @@ class PitchScore(msgspec.Struct):
         return cls(float(bits.mean()), float(hits.mean()))
 
 
-def surprises(library: Library, tune: Tune) -> list[Surprise]:
+def surprises(library: Library, tune: HeardTune) -> list[Surprise]:
     """Any MIDI pitch might come next, so that no later note has a say in the odds."""
     bits, _ = predict_pitches(library, tune.staff(), _MIDI_PITCHES)
     columns = tune.line["onset_s"].round(3), tune.line["pitch"], bits.round(3)
     return [Surprise(*note) for note in zip(*(column.tolist() for column in columns), strict=True)]
 
 
-def score_library(library: Library, tunes: Sequence[Tune], pitches: Integers) -> PitchScore:
+def score_library(library: Library, tunes: Sequence[AnyTune], pitches: Integers) -> PitchScore:
     return PitchScore.of([predict_pitches(library, Songbook.of(tunes).staff, pitches)])
 
 
-def alphabet(tunes: Sequence[Tune]) -> Integers:
+def alphabet(tunes: Sequence[AnyTune]) -> Integers:
     """The pitches found in the tunes, among which a prediction's odds are shared."""
     return np.unique(np.concatenate([tune.line["pitch"] for tune in tunes])).astype(np.int64)
 
@@ -59,7 +59,9 @@ def alphabet(tunes: Sequence[Tune]) -> Integers:
 def hypernetwork(evolution: LibraryEvolution, seed: int) -> Predictor:
     """The stage's pitch library, trained from nothing."""
 
-    def predict(training: Sequence[Tune], test: Sequence[Tune], pitches: Integers) -> Predictions:
+    def predict(
+        training: Sequence[AnyTune], test: Sequence[AnyTune], pitches: Integers
+    ) -> Predictions:
         rng = np.random.default_rng(seed)
         library = train_library(PITCH, Songbook.of(training), pitches, evolution, rng)
         return predict_pitches(library, Songbook.of(test).staff, pitches)
@@ -76,7 +78,7 @@ def baselines() -> dict[str, Predictor]:
 
 
 def cross_validate(
-    tunes: Sequence[Tune], predictors: dict[str, Predictor], folds: int, seed: int
+    tunes: Sequence[AnyTune], predictors: dict[str, Predictor], folds: int, seed: int
 ) -> dict[str, PitchScore]:
     """Versions of one work share a fold."""
     names, works = np.unique([tune.work for tune in tunes], return_inverse=True)

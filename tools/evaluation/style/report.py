@@ -1,21 +1,26 @@
 """The three reports of `sideman evaluate style`. Each is its own JSON, and can show its tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from statistics import mean
 
 import msgspec
+import numpy as np
 
 from sideman.models.errors import SidemanError
 from sideman.models.hypernetwork.evolution import LibraryEvolution
 from sideman.models.melody.classifier import Repertoire
 from sideman.models.melody.notation.melodies import Tune
 from sideman.models.melody.style import Style
-from sideman.tools.corpus.tunes import read_tunes, set_names
-from sideman.tools.display.console import print_table
-from sideman.tools.evaluation.style.exchanges import exchanges
-from sideman.tools.evaluation.style.likeness import Likeness, likeness
+from sideman.tools.corpus.folders import set_names
+from sideman.tools.corpus.tunes import hear_tunes, read_tunes
+from sideman.tools.display.console import complain, print_table, progress
+from sideman.tools.evaluation.style import forest
+from sideman.tools.evaluation.style.continuations import NoteNgram, heard_answer, told_answer
+from sideman.tools.evaluation.style.exchanges import Opening, WrittenPhrase, some_openings
 from sideman.tools.evaluation.style.naming import Naming, naming
+from sideman.tools.evaluation.style.phrase_measures import PhraseScores, score_phrases
 from sideman.tools.evaluation.style.prediction import (
     PitchScore,
     alphabet,
@@ -25,7 +30,7 @@ from sideman.tools.evaluation.style.prediction import (
     score_library,
 )
 
-_HYPERNETWORK = "hypernetwork"
+_HYPERNETWORK, _REAL = "hypernetwork", "real"
 _BASELINE_FOLDS = 10
 
 
@@ -56,27 +61,27 @@ class FoldsReport(PitchReport):
 
 
 class StyleReport(PitchReport):
-    answers: Likeness | None
+    cues: int
+    phrases: dict[str, PhraseScores]
 
     def show(self) -> None:
         super().show()
-        if self.answers:
-            columns = ("Measure", "Answers", "Other real half", "Its 95th percentile")
-            print_table(
-                "Distance from half the real continuations",
-                columns,
-                _rows(self.answers.distances, ".3f"),
-            )
-            print_table(
-                "On average", ("Measure", "Answers", "Real"), _rows(self.answers.figures, ".3f")
-            )
+        if self.phrases:
+            rows = [
+                (
+                    name.replace("_", " ").replace("cues", "cue's").capitalize(),
+                    *(_figure(name, getattr(one, name)) for one in self.phrases.values()),
+                )
+                for name in PhraseScores.__struct_fields__
+            ]
+            print_table(f"After {self.cues} cues of four bars", ("", *self.phrases), rows)
 
 
 class NamingReport(msgspec.Struct):
     sets: dict[str, Naming]
 
     def show(self) -> None:
-        columns = ("Style", "Tunes", "Tunes, by histogram", "Real phrases", "Answers")
+        columns = ("Style", "Tunes", "Tunes, by histogram", "Cues", "Answers")
         print_table("Given the right style", columns, _rows(self.sets, ".1%"))
 
 
@@ -85,7 +90,8 @@ def report_folds(folders: Sequence[Path], folds: int, seed: int) -> FoldsReport:
     sets = [inner for folder in folders for inner in _sets_in(folder)]
     predictors = {_HYPERNETWORK: hypernetwork(LibraryEvolution(), seed), **baselines()}
     scores = {
-        name: cross_validate(tunes, predictors, folds, seed) for name, tunes in _read(sets).items()
+        name: cross_validate(hear_tunes([folder]), predictors, folds, seed)
+        for name, folder in zip(set_names(sets), sets, strict=True)
     }
     means = {
         model: PitchScore(
@@ -102,25 +108,51 @@ def report_folds(folders: Sequence[Path], folds: int, seed: int) -> FoldsReport:
 def report_style(
     style: Style, folders: Sequence[Path], training_folders: Sequence[Path], cues: int, seed: int
 ) -> StyleReport:
-    """Without training folders, the baselines are cross-validated on the scored tunes."""
-    tunes = read_tunes(folders)
-    training = read_tunes(training_folders, for_training=True) if training_folders else []
-    pitches, works = alphabet([*tunes, *training]), len({tune.work for tune in tunes})
+    """Without training folders, the baselines learn from the scored tunes."""
+    heard, training = hear_tunes(folders), read_tunes(training_folders) if training_folders else []
+    pitches, works = alphabet([*heard, *training]), len({tune.work for tune in heard})
+    rivals = {}
     if training:
         rivals = {
-            name: PitchScore.of([predict(training, tunes, pitches)])
+            name: PitchScore.of([predict(training, heard, pitches)])
             for name, predict in baselines().items()
         }
-    else:
-        rivals = (
-            cross_validate(tunes, baselines(), min(works, _BASELINE_FOLDS), seed)
-            if works > 1
-            else {}
-        )
-    own = score_library(style.pitch, tunes, pitches)
-    made = exchanges(style, tunes, cues, seed)
-    answers = likeness(made, training, seed) if len(made) > 1 else None
-    return StyleReport(own.pitch_bits, own.pitch_accuracy, rivals, answers)
+    elif works > 1:
+        rivals = cross_validate(heard, baselines(), min(works, _BASELINE_FOLDS), seed)
+    own, tunes = score_library(style.pitch, heard, pitches), read_tunes(folders) if cues else []
+    cut = some_openings(tunes, cues, seed)
+    phrases = _phrase_scores(style, cut, training, tunes, seed) if cut else {}
+    return StyleReport(own.pitch_bits, own.pitch_accuracy, rivals, len(cut), phrases)
+
+
+def _phrase_scores(
+    style: Style, cut: list[Opening], training: list[Tune], tunes: list[Tune], seed: int
+) -> dict[str, PhraseScores]:
+    rng, ngram = np.random.default_rng(seed), NoteNgram(training or tunes)
+    ways: dict[str, Callable[[Opening], WrittenPhrase]] = {
+        "answers": lambda opening: heard_answer(style, opening, int(rng.integers(2**32))),
+        "bars and key given": lambda opening: told_answer(style, opening, int(rng.integers(2**32))),
+        _REAL: lambda opening: opening.real,
+        "cue repeated": lambda opening: opening.asked,
+        "3-gram": lambda opening: ngram.continued(opening, rng),
+    }
+    has_forest = len({opening.work for opening in cut}) >= forest.FEWEST_WORKS
+    if has_forest and not find_spec("sklearn"):
+        complain("The random forest is left out; install sideman[judge] to have it.")
+        has_forest = False
+    scores = {}
+    with progress("Answering", len(ways)) as advance:
+        for name, way in ways.items():
+            phrases = list(map(way, cut))
+            scores[name] = score_phrases(cut, phrases, training)
+            if has_forest and name != _REAL:
+                scores[name].real_one_picked = forest.real_one_picked(cut, phrases, seed)
+            advance()
+    return scores
+
+
+def _figure(name: str, value: float | None) -> str:
+    return "-" if value is None else f"{value:.3g}" if "_run_" in name else f"{value:.1%}"
 
 
 def report_naming(

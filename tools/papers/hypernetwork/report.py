@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from sideman.models.files.overwriting import check_output
-from sideman.models.melody.cue import CuePhrase
+from sideman.models.melody.turn import CuePhrase
 from sideman.models.music.performance import Performance
+from sideman.models.music.timeline import Timeline
 from sideman.realtime.midi_file.files import write_performance
 from sideman.tools.display.answer_plot import draw_phrases
 from sideman.tools.display.console import print_table
@@ -88,7 +89,11 @@ def draw_figures(sets: Sets, folder: Path) -> None:
     for name, found in sets.items():
         cue, sequel = found.swanee_river[:CUE_NOTES], found.swanee_river[CUE_NOTES:]
         exchanges.append(
-            (f"Swanee River, continued by {name}", CuePhrase(cue, None, 0, PERIOD_S), sequel)
+            (
+                f"Swanee River, continued by {name}",
+                CuePhrase(cue, None, Timeline(0, PERIOD_S)),
+                sequel,
+            )
         )
     draw_phrases(folder / _CONTINUATIONS_FIGURE, exchanges)
 

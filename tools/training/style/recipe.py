@@ -14,7 +14,9 @@ from sideman.models.melody.classifier import MAX_CLASSES, Classifier
 from sideman.models.melody.notation.melodies import Songbook, Tune
 from sideman.models.melody.style import Style
 from sideman.models.melody.training import train_classifier, train_style
-from sideman.tools.corpus.tunes import read_tunes, set_names
+from sideman.tools.corpus.folders import Piece, set_names
+from sideman.tools.corpus.timelines import TimelineLabels
+from sideman.tools.corpus.tunes import read_tunes
 from sideman.tools.display.console import progress
 from sideman.trained.catalogue import DEFAULT_STYLE, find_style
 
@@ -26,8 +28,16 @@ class StyleRecipe(msgspec.Struct, frozen=True, kw_only=True):
     seed: Annotated[int, msgspec.Meta(ge=0)] = 0
     base: str = DEFAULT_STYLE  # whose habits fill in what a few files cannot teach; "" for none
     notes_per_folder: Annotated[int, msgspec.Meta(ge=1)] | None = None  # lets small folders count
+    metres: tuple[str, ...] = ()  # keep only the pieces whose timeline labels open in one of these
+    labelled: tuple[str, ...] = ()  # and only those with one of these words among their labels
     classifier: bool = False  # learn to tell the folders apart, as `--style auto` does
     evolution: LibraryEvolution = LibraryEvolution()
+
+    def wants(self, piece: Piece, timeline: TimelineLabels | None) -> bool:
+        if self.labelled and not set(self.labelled) & set(piece.columns.values()):
+            return False
+        metre = timeline.metres[0][1] if timeline and timeline.metres else None
+        return not self.metres or metre in self.metres
 
 
 def follow_recipe(recipe: StyleRecipe, name: str, folders: Sequence[Path]) -> Style | Classifier:
@@ -46,8 +56,8 @@ def follow_recipe(recipe: StyleRecipe, name: str, folders: Sequence[Path]) -> St
     )
     apart = recipe.classifier or recipe.notes_per_folder
     groups = [[folder] for folder in folders] if apart else [list(folders)]
-    sets = [_sampled(read_tunes(group, for_training=True), recipe) for group in groups]
-    with progress("Evolving", recipe.evolution.steps * (1 if recipe.classifier else 2)) as advance:
+    sets = [_sampled(read_tunes(group, recipe.wants), recipe) for group in groups]
+    with progress("Evolving", recipe.evolution.steps * (1 if recipe.classifier else 3)) as advance:
         if recipe.classifier:
             return train_classifier(sets, card, recipe.evolution, advance)
         songbook = Songbook.of([tune for tunes in sets for tune in tunes])
