@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from msgspec.structs import replace
 
+from sideman.models.accompaniment.left_hand import LeftHand
 from sideman.models.files.model_file import Card
 from sideman.models.hypernetwork.library import Library
 from sideman.models.melody import judge
@@ -53,6 +54,11 @@ class Improviser:
     def style_name(self) -> str:
         """The style now playing; from a repertoire, the one last chosen."""
         return self._style.card.name
+
+    @property
+    def left_hand(self) -> LeftHand | None:
+        """That style's own, if it was learned with one."""
+        return self._style.left_hand
 
     def set_style(self, style: Style | Repertoire) -> None:
         """What has been learned of the player is kept."""

@@ -98,7 +98,7 @@ def judged(measures: Floats, is_real: Integers) -> Examples:
 
 def realness(judge: Library | None, measures: Floats) -> NDArray[np.float64]:
     """The log odds that each phrase is real, but for a constant. Any that sticks is vetoed."""
-    odds = _VETO * sticks(measures)
+    odds = np.where(sticks(measures), _VETO, 0.0)
     if judge:
         scores = judge.scores(judged(measures, np.zeros(len(measures), np.int64)))
         odds += scores[:, 1] - scores[:, 0]

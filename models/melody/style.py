@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from msgspec.structs import replace
 
+from sideman.models.accompaniment.left_hand import LeftHand
 from sideman.models.files.model_file import Arrays, Card, damaged, read_model, write_model
 from sideman.models.hypernetwork.library import Library
 from sideman.models.melody import judge
@@ -20,7 +21,7 @@ from sideman.models.music.performance import NOTE
 FORMAT_VERSION = 2  # 1 has no judge, and no views of the bar
 NOTES_PER_S = "notes_per_s"  # in a card's scores: the usual pace of its training tunes
 _USUAL_NOTES_PER_S, _SLOWEST, _FASTEST = 2.8, 1.5, 4.5  # for a solo
-_JUDGE = "judge"
+_JUDGE, _LEFT_HAND = "judge", "left_hand"
 _ANY_BARS = 12 * TICKS_PER_BEAT  # whole bars of two, three or four
 _MOTIF_ROWS = {  # with their least and greatest values
     "motifs/pitch": (row.PITCH, 0, 127),
@@ -37,6 +38,7 @@ class Style:
     pitch: Library
     rhythm: Library
     judge: Library | None = None
+    left_hand: LeftHand | None = None  # if it was learned with one
     motifs: Staff = field(default_factory=SILENCE.copy)  # a player's phrases, if saved from one
 
     @property
@@ -51,15 +53,19 @@ class Style:
             rhythm = Library.from_arrays(RHYTHM.views, RHYTHM.name, arrays)
             has_judge = any(name.startswith(f"{_JUDGE}/") for name in arrays)
             phrases = Library.from_arrays(judge.VIEWS, _JUDGE, arrays) if has_judge else None
+            has_hand = any(name.startswith(f"{_LEFT_HAND}.") for name in arrays)
+            left_hand = LeftHand.from_arrays(_LEFT_HAND, arrays) if has_hand else None
             motifs = _read_motifs(arrays)
         except (KeyError, TypeError, ValueError) as error:
             raise damaged(path, error) from error
-        return cls(card, pitch, rhythm, phrases, motifs)
+        return cls(card, pitch, rhythm, phrases, left_hand, motifs)
 
     def save(self, path: Path) -> None:
         arrays = self.pitch.to_arrays(PITCH.name) | self.rhythm.to_arrays(RHYTHM.name)
         if self.judge:
             arrays |= self.judge.to_arrays(_JUDGE)
+        if self.left_hand:
+            arrays |= self.left_hand.to_arrays(_LEFT_HAND)
         if self.motifs.size:
             motifs = self.motifs.copy()
             motifs[row.TICK] -= motifs[row.TICK, 0] // _ANY_BARS * _ANY_BARS

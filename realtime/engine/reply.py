@@ -32,7 +32,7 @@ def as_cue(performance: Performance, networks: CueNetworks) -> CuePhrase:
     heard = [] if in_melody.all() else track_chords(performance, networks.chords)
     chords = [ChordChange(reading.time_s, reading.chord) for reading in heard]
     timeline = phrase_timeline(performance, networks.time)
-    return CuePhrase(performance.notes[in_melody], key and Scale.of(key), timeline, chords)
+    return CuePhrase(performance.notes[in_melody], Scale.of(key) if key else None, timeline, chords)
 
 
 def reply_to(

@@ -6,13 +6,17 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sideman.models.errors import SidemanError
 from sideman.models.hypernetwork.views import Integers
 from sideman.models.listening.chords.tracker import track_chords
 from sideman.models.listening.hands import TOGETHER_S, melody_mask
 from sideman.models.listening.listener import track_key
+from sideman.models.listening.time.performances import heard_beat_map, timelines_at
 from sideman.models.melody.notation.melodies import HeardTune, Tune
+from sideman.models.melody.notation.staff import TICKS_PER_BEAT
+from sideman.models.music.beat_map import BeatMap
 from sideman.models.music.chords import ChordChange
 from sideman.models.music.performance import Notes, Performance
 from sideman.realtime.midi_file.files import read_performance, read_with_beats
@@ -20,8 +24,10 @@ from sideman.tools.corpus.folders import Piece, read_each, read_pieces
 from sideman.tools.corpus.timelines import TimelineLabels, read_timelines
 from sideman.trained.chord_models import chord_network, hands_network
 from sideman.trained.key_network import key_network
+from sideman.trained.time_network import time_network
 
 FEWEST_NOTES = 4  # in a tune worth learning from
+_NEAR_TICKS = 0.6  # by chance, half of all notes would be so near a semiquaver or a triplet
 
 Read = TypeVar("Read", Tune, HeardTune)
 Wanted = Callable[[Piece, TimelineLabels | None], bool]
@@ -52,7 +58,9 @@ def hear_tune(path: Path, work: str = "") -> HeardTune | None:
     line = performance.notes[melody_mask(performance, hands_network())]
     if not len(line):
         return None
-    return HeardTune(line, [None] * len(line), _tracked_keys(performance, line), work)
+    timelines = timelines_at(performance, time_network(), _before_each_s(line).tolist())
+    known = [timeline if timeline.beat_confidence else None for timeline in timelines]
+    return HeardTune(line, known, _tracked_keys(performance, line), work)
 
 
 def _each(pieces: list[Piece], read: Callable[[Piece], Read | None]) -> list[Read]:
@@ -68,12 +76,15 @@ def _each(pieces: list[Piece], read: Callable[[Piece], Read | None]) -> list[Rea
 
 
 def _read(piece: Piece, labels: TimelineLabels | None) -> Tune | None:
-    performance, written, _, _ = read_with_beats(piece.path)
+    performance, written, declares_metre, _ = read_with_beats(piece.path)
     in_melody = melody_mask(performance, hands_network())
     line = performance.notes[in_melody]
     if not len(line):
         return None
-    beat_map = (labels and labels.beat_map()) or written
+    beat_map = labels.beat_map() if labels else None
+    if beat_map is None:
+        is_written = declares_metre and _keeps_to(written, line)
+        beat_map = written if is_written else heard_beat_map(performance, time_network())
     keys = _labelled_keys(piece, line) if piece.is_labelled else _tracked_keys(performance, line)
     chords = labels.chord_changes() if labels else []
     if not chords and not in_melody.all():
@@ -89,7 +100,19 @@ def _labelled_keys(piece: Piece, line: Notes) -> Integers:
     return keys[stretches]
 
 
-def _tracked_keys(performance: Performance, line: Notes) -> Integers:
-    """The key as it stood just before the previous note ended, which no later note can sway."""
+def _keeps_to(beat_map: BeatMap, line: Notes) -> bool:
+    """Whether the line was played to these beats; a file recorded without a click has some too."""
+    ticks = TICKS_PER_BEAT * beat_map.beats_at(line["onset_s"])
+    off_grid = np.minimum(*(np.abs(ticks - unit * np.round(ticks / unit)) for unit in (3, 4)))
+    on_beat = np.abs(ticks - TICKS_PER_BEAT * np.round(ticks / TICKS_PER_BEAT)) < _NEAR_TICKS
+    return bool(np.mean(off_grid < _NEAR_TICKS) >= 0.8 and on_beat.mean() >= 0.2)
+
+
+def _before_each_s(line: Notes) -> NDArray[np.float64]:
+    """For each note, a time just before the previous one ended, which no later note can sway."""
     ends_s = np.minimum(line["release_s"][:-1], line["onset_s"][1:])
-    return track_key(performance, key_network()).key_indices_at(np.append(-np.inf, ends_s - 1e-4))
+    return np.append(line["onset_s"][0] - 1, ends_s - 1e-4)
+
+
+def _tracked_keys(performance: Performance, line: Notes) -> Integers:
+    return track_key(performance, key_network()).key_indices_at(_before_each_s(line))

@@ -87,7 +87,7 @@ class Breeder:
         return int(staff.item(row.PITCH, note))
 
     def line(self, population: Population = _USUAL) -> Staff:
-        outline, plan, phrases = self._outline, self._plan, []
+        outline, plan, phrases = self._outline, self._plan, list[Staff]()
         notes_left = outline.notes or _FAR
         while True:
             first = int(plan["first"])

@@ -73,4 +73,4 @@ def draw_goals(
 
 def _drawn(values: Integers, odds: np.ndarray, count: int, rng: np.random.Generator) -> Integers:
     totals = np.cumsum(odds)
-    return values[np.searchsorted(totals, rng.random(count) * totals[-1])]
+    return np.asarray(values[np.searchsorted(totals, rng.random(count) * totals[-1])])

@@ -21,6 +21,7 @@ _NARROWEST_RANGE = 18
 _LONGEST_MATCHED_BARS, _LONG_CUES_BARS = 12, 8  # a whole song is not answered with another
 _SOLO_RANGE = (65, 79)  # before `_REACH`
 _SOLO_TOUCH, _SOLO_ACCENT, _SOLO_SPREAD = 0.93, 4.0, 7.0
+_HARDEST_SWING = 0.72
 _SOLO_ENTRIES = (0.0, 0.0, 0.0, -1.0, 1.0)  # in beats
 
 
@@ -121,7 +122,7 @@ def outline_solo(
         entry = previous.outline.entry if answers else entry
     entry = _entry([entry], place)
     lowest, highest = _range(*_SOLO_RANGE, controls)
-    swing = STRAIGHT if metre.is_compound else float(timeline.swing)
+    swing = STRAIGHT if metre.is_compound else min(max(timeline.swing, STRAIGHT), _HARDEST_SWING)
     return Outline(
         before=_leading_to(before, entry, bar, period_s, lowest, highest),
         metre=metre,

@@ -28,7 +28,7 @@ def test_a_player_who_sped_up_was_not_syncopating():
 
 def test_a_jig_is_not_taken_for_swing():
     heard = hear(cue("C4:2/3 D4:1/3 E4:1/3 F4:1/3 G4:1/3 " * 2 + "C4"), SILENCE)
-    assert (heard.swing, spans(heard)) == (0.5, [8, 4, 4, 4, 4] * 2)
+    assert (heard.manner.swing, spans(heard)) == (0.5, [8, 4, 4, 4, 4] * 2)
 
 
 def test_earlier_phrases_are_recalled_in_the_new_key():

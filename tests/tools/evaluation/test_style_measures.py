@@ -78,7 +78,7 @@ def opening(sequel):
     [
         (QUESTION, (1, 1, 1, 1, 1, 0)),
         ("G3 | C4 F4 A4 C5 | G4:3 E4 | D4:2 B3:2 | C4:3", (1, 1, 0.75, 0.5, 0, 0)),
-        ("r | r E4:3 | r E4:3 | r E4:3 | r F4", (0, 0, 0, 0.25, 0, 1)),
+        ("r | r E4:3 | r E4:3 | r E4:3 | r F4", (0, 0, 0, 0, 0, 1)),
     ],
 )
 def test_phrases_are_measured_on_the_true_bars(sequel, figures):

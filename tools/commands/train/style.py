@@ -40,6 +40,7 @@ def train_style(
     """Learn a style from the melodies in your own MIDI files; a handful is enough."""
     from sideman.models.errors import SidemanError
     from sideman.models.files.overwriting import check_output
+    from sideman.models.melody.style import Style
     from sideman.realtime.config.toml_file import convert_table, read_toml
     from sideman.tools.corpus.folders import set_names
     from sideman.tools.training.style.recipe import StyleRecipe, follow_recipe
@@ -69,6 +70,7 @@ def train_style(
         print_json({"file": file, "name": name, "scores": scores})
     else:
         counts = (f"{what} {scores[what]:,.0f}" for what in ("works", "notes", "edges"))
-        print(f"Wrote {file} ({', '.join(counts)}).")
-        if not recipe.classifier:
+        hand = ", with a left hand" if isinstance(model, Style) and model.left_hand else ""
+        print(f"Wrote {file} ({', '.join(counts)}){hand}.")
+        if isinstance(model, Style):
             print(f"Play it with: sideman --style {shlex.quote(played_as)}")

@@ -65,7 +65,7 @@ def _described(phrase: WrittenPhrase, bar: int) -> list[float]:
 def _repetition(asked: WrittenPhrase, phrase: WrittenPhrase, bar: int) -> list[float]:
     """Of figures and of bars: how many are new within the phrase, and how many are the cue's."""
 
-    def figures(of: WrittenPhrase) -> list[list[object]]:
+    def figures(of: WrittenPhrase) -> list[Sequence[object]]:
         bars = bars_of(of, bar)
         runs = ((of.pitches, 2), (of.pitches, 4), (np.diff(of.pitches), 3), (np.diff(of.ticks), 3))
         return [

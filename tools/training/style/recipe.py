@@ -1,6 +1,7 @@
 """Everything that decides how a style is trained. The defaults suit anyone's own files."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -18,6 +19,7 @@ from sideman.tools.corpus.folders import Piece, set_names
 from sideman.tools.corpus.timelines import TimelineLabels
 from sideman.tools.corpus.tunes import read_tunes
 from sideman.tools.display.console import progress
+from sideman.tools.training.accompaniment.left_hands import own_left_hand
 from sideman.trained.catalogue import DEFAULT_STYLE, find_style
 
 
@@ -30,6 +32,7 @@ class StyleRecipe(msgspec.Struct, frozen=True, kw_only=True):
     notes_per_folder: Annotated[int, msgspec.Meta(ge=1)] | None = None  # lets small folders count
     metres: tuple[str, ...] = ()  # keep only the pieces whose timeline labels open in one of these
     labelled: tuple[str, ...] = ()  # and only those with one of these words among their labels
+    left_hand: bool = True  # learn one too, if the files have one
     classifier: bool = False  # learn to tell the folders apart, as `--style auto` does
     evolution: LibraryEvolution = LibraryEvolution()
 
@@ -61,7 +64,11 @@ def follow_recipe(recipe: StyleRecipe, name: str, folders: Sequence[Path]) -> St
         if recipe.classifier:
             return train_classifier(sets, card, recipe.evolution, advance)
         songbook = Songbook.of([tune for tunes in sets for tune in tunes])
-        return train_style(songbook, card, recipe.evolution, base, advance)
+        style = train_style(songbook, card, recipe.evolution, base, advance)
+    if not recipe.left_hand:
+        return style
+    left_hand = own_left_hand(folders, base.card.name if base else "", recipe.seed)
+    return replace(style, left_hand=left_hand or (base.left_hand if base else None))
 
 
 def _sampled(tunes: list[Tune], recipe: StyleRecipe) -> list[Tune]:
