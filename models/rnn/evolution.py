@@ -22,6 +22,7 @@ class Score(NamedTuple):
     network: Network  # as trained
 
 
+Gene: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Fitness: TypeAlias = Callable[[Network], Score]
 ScoreAll: TypeAlias = Callable[[list[Network]], Iterable[Score]]
 
@@ -35,6 +36,11 @@ class Evolution(msgspec.Struct, frozen=True, kw_only=True):
     mutation_rate: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.009
     seed: Annotated[int, msgspec.Meta(ge=0)] = 0
     distinct: bool = False  # keep one of each topology, so that clones cannot fill the population
+    founder: tuple[Gene, ...] = ()  # if given, the search starts from it and its mutants
+
+    def __post_init__(self) -> None:
+        if len(self.founder) not in (0, self.decoder.gene_count):
+            raise ValueError(f"the founder must have {self.decoder.gene_count} genes")
 
 
 @dataclass(frozen=True)
@@ -106,6 +112,11 @@ def mutated(genome: Genome, rate: float, rng: np.random.Generator) -> Genome:
 def _offspring(
     evolution: Evolution, individuals: list[Individual], rng: np.random.Generator
 ) -> Iterable[Genome]:
+    if not individuals and evolution.founder:
+        yield (founder := np.array(evolution.founder))
+        for _ in range(evolution.population - 1):
+            yield mutated(founder, evolution.mutation_rate, rng)
+        return
     if not individuals:
         yield from rng.random((evolution.population, evolution.decoder.gene_count))
         return

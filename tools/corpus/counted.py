@@ -12,7 +12,7 @@ from sideman.models.errors import SidemanError
 from sideman.models.music.beat_map import BeatMap
 from sideman.models.music.performance import Performance
 from sideman.realtime.midi_file.files import read_performance, read_with_beats
-from sideman.tools.corpus.folders import Piece, read_each
+from sideman.tools.corpus.folders import Piece, read_each, read_pieces
 from sideman.tools.corpus.labelled import Marked
 from sideman.tools.corpus.timelines import read_timelines
 from sideman.tools.display.console import complain
@@ -45,9 +45,9 @@ class Counted(Marked):
         return np.asarray(self.starts_s[self.labels["place"] == 1])
 
 
-def read_counted(folder: Path, pieces: Sequence[Piece], name: str) -> list[Counted]:
+def read_counted(folder: Path, name: str) -> list[tuple[Piece, Counted]]:
     """By the folder's timelines if it has them, or else by each file's tempi and signatures."""
-    timelines = read_timelines(folder)
+    pieces, timelines = read_pieces(folder), read_timelines(folder)
 
     def read(path: Path) -> Counted | None:
         if not timelines:
@@ -58,7 +58,8 @@ def read_counted(folder: Path, pieces: Sequence[Piece], name: str) -> list[Count
             return None
         return Counted.of(read_performance(path), labelled, labels.free)
 
-    found = [one for _, one in read_each(pieces, read, f"Reading {name}") if one and len(one.notes)]
+    counted = read_each(pieces, read, f"Reading {name}")
+    found = [(piece, one) for piece, one in counted if one and len(one.notes)]
     wanted = "notes and labelled beats" if timelines else "notes and a time signature"
     if not found:
         raise SidemanError(f"{name} has no piece with {wanted}.")

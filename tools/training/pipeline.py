@@ -27,8 +27,11 @@ class Trial:
     error: Callable[[Network], float]
     schedule: TrainingSchedule
     seed: int
+    most_weights: int
 
     def __call__(self, network: Network) -> Score:
+        if network.topology.weight_count > self.most_weights:
+            return Score(1.0, network)
         optimiser = new_optimiser(network, self.examples, self.schedule)
         fit(optimiser, self.examples, self.schedule, self.seed, range(self.schedule.steps))
         trained = optimiser.learner.network
@@ -50,7 +53,7 @@ def trained_network(
     `error`, from 0 to 1, ranks topologies. With a `start`, that network is tuned instead.
     """
     search_examples = search_examples or examples
-    task = [search_examples.identity(), recipe.seed, recipe.trial]
+    task = [search_examples.identity(), recipe.seed, recipe.trial, recipe.most_weights]
     checkpoint = Checkpoint(recipe.evolution(), task)
 
     def staged(members: list[Network], schedule: TrainingSchedule) -> StagedTraining:
@@ -67,7 +70,7 @@ def trained_network(
     elif topology := recipe.hand_built_topology():
         training = final(topology)
     else:
-        trial = Trial(search_examples, error, recipe.trial, recipe.seed)
+        trial = Trial(search_examples, error, recipe.trial, recipe.seed, recipe.most_weights)
         fittest = search(recipe.evolution(), trial, workers, checkpoint).individuals
         finalists = [one.network.topology for one in fittest[: recipe.finalists]]
         begun = [one for one in finalists if final(one).saved.exists()]

@@ -1,17 +1,26 @@
 """What every network's recipe holds. The defaults suit a small folder."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Annotated, ClassVar
 
 import msgspec
 
+from sideman.models.errors import SidemanError
 from sideman.models.files.model_file import Card, Kind
-from sideman.models.rnn.evolution import Evolution
+from sideman.models.rnn.evolution import Evolution, Gene
 from sideman.models.rnn.genome import Decoder
-from sideman.models.rnn.topology import Layer, Topology
+from sideman.models.rnn.topology import MAX_WEIGHTS, Layer, Topology
 from sideman.tools.training.fitting import TrainingSchedule
 
 Share = Annotated[float, msgspec.Meta(gt=0)]
+
+
+def check_named(named: Collection[str], given: Collection[str]) -> None:
+    """Refuse a recipe that names a folder which was not given."""
+    if strangers := sorted({*named} - {*given}):
+        raise SidemanError(
+            f"The recipe names {strangers[0]!r}, but the folders given are {', '.join(given)}."
+        )
 
 
 class NetworkRecipe(msgspec.Struct, frozen=True, kw_only=True):
@@ -34,6 +43,8 @@ class NetworkRecipe(msgspec.Struct, frozen=True, kw_only=True):
     population: Annotated[int, msgspec.Meta(ge=2, le=10_000)] = 6
     generations: Annotated[int, msgspec.Meta(ge=0)] = 2
     mutation_rate: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.1
+    founder: tuple[Gene, ...] = ()
+    most_weights: Annotated[int, msgspec.Meta(ge=1)] = MAX_WEIGHTS  # a larger topology is unfit
     finalists: Annotated[int, msgspec.Meta(ge=1)] = 1  # how many of the fittest meet in a run-off
     members: Annotated[int, msgspec.Meta(ge=1, le=8)] = 1  # trainings of the winner, averaged
     hand_built: tuple[Layer, ...] = ()  # if given, these layers are trained and there is no search
@@ -46,6 +57,7 @@ class NetworkRecipe(msgspec.Struct, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         self.hand_built_topology()
+        self.evolution()
 
     def hand_built_topology(self) -> Topology | None:
         if not self.hand_built:
@@ -72,6 +84,7 @@ class NetworkRecipe(msgspec.Struct, frozen=True, kw_only=True):
             mutation_rate=self.mutation_rate,
             seed=self.seed,
             distinct=True,
+            founder=self.founder,
         )
 
     def card(

@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sideman.models.jit import kernel
+from sideman.models.listening.time.performances import track_time
 from sideman.models.music.timeline import Beat
+from sideman.models.rnn.network import Network
 from sideman.tools.corpus.counted import Counted
 from sideman.tools.corpus.labelled import Times
 
@@ -25,6 +27,12 @@ def score_beats(piece: Counted, beats: Sequence[Beat]) -> TimeScores:
     return TimeScores(
         f_measure(piece.starts_s[piece.starts_s >= SKIPPED_S], times_s[times_s >= SKIPPED_S]),
         f_measure(*(own[own >= SKIPPED_S] for own in (piece.bar_lines_s, bar_lines_s))),
+    )
+
+
+def score_time_network(network: Network, pieces: Iterable[Counted]) -> TimeScores:
+    return mean_time_scores(
+        score_beats(one, track_time(one.performance, network)) for one in pieces
     )
 
 

@@ -19,10 +19,10 @@ from sideman.tools.synthetic.variations import fewer_parts, one_hand, other_peda
 from sideman.tools.training.fitting import Batch
 from sideman.tools.training.time import playing
 
+Speed = Annotated[float, msgspec.Meta(ge=0.25, le=4)]
 Chance = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 _WINDOWS = (1, 1, 1, 2, 2, 3, 4, 6)  # in an excerpt: a player's first bars matter most
-_USUAL_SPEEDS = np.log([0.8, 1.36])
 _CUT_TIME_PERIOD_S = 0.36
 _PERIOD_LOSS_WEIGHT = 0.5
 # Each target is shared between two neighbouring outputs of each softmax.
@@ -32,9 +32,8 @@ _TARGET = np.dtype([("outputs", "i8", 4), ("shares", "f4", 4)])
 class Manner(msgspec.Struct, frozen=True):
     """How the pieces of one folder are played."""
 
-    fastest: Annotated[float, msgspec.Meta(ge=1, le=4)] = (
-        1.0  # for tunes written slower than danced
-    )
+    speeds: tuple[Speed, Speed] = (0.8, 1.36)  # the least and the most, against its files
+    fastest: Speed = 1.0  # now and then, for tunes written slower than they are danced
     rubato: Chance = 0.15  # of a recital's rubato
     swing: Chance = 0.0
     is_performed: bool = False  # so its timing and touch are left alone
@@ -95,8 +94,8 @@ def _played(source: CountedSet, onsets: int, rng: Generator) -> Counted:
     piece = _excerpt(piece, onsets, rng)
     if len(piece.starts_s) < 4:
         return piece
-    slowing = np.exp(-rng.uniform(*_USUAL_SPEEDS))
-    is_danced = manner.fastest > 1 and rng.random() < 0.35
+    slowing = np.exp(-rng.uniform(*np.log(manner.speeds)))
+    is_danced = manner.fastest > 1 and rng.random() < 0.4
     if is_danced:
         slowing = 1 / rng.uniform(1, manner.fastest)
     piece = piece.retimed(lambda times_s: times_s * slowing)
