@@ -98,10 +98,6 @@ class Topology(msgspec.Struct, frozen=True):
     def weight_count(self) -> int:
         return sum(block.fan_in * block.layer.size for block in self.blocks())
 
-    @property
-    def hears_input(self) -> bool:
-        return OUTPUT in self._fed_by_input()
-
     def blocks(self) -> Iterator[Block]:
         """The layout of the flat weight vector. Model files depend on this order."""
         sizes, start = self.sizes | {BIAS: 1}, 0

@@ -20,6 +20,10 @@ class _Saved(msgspec.Struct):
     history: tuple[tuple[float, float], ...]
 
 
+def cannot_resume(path: Path, cause: Exception) -> SidemanError:
+    return SidemanError(f"Cannot resume from {path} ({cause}); delete it to start again.")
+
+
 class Checkpoint:
     """Named after the settings and `task`, so that no other search can resume from it.
 
@@ -50,9 +54,7 @@ class Checkpoint:
         except FileNotFoundError:
             return Population()
         except (OSError, ValueError) as error:
-            raise SidemanError(
-                f"Cannot resume from {self.path} ({error}); delete it to start again."
-            ) from error
+            raise cannot_resume(self.path, error) from error
         return Population(individuals, saved.tried, saved.history)
 
     def save(self, population: Population) -> None:
@@ -70,5 +72,10 @@ class Checkpoint:
             self.path, msgspec.msgpack.encode(_Saved(individuals, population.tried, history))
         )
 
+    def training_path(self, run: int) -> Path:
+        """Where the training that follows the search is kept."""
+        return self.path.with_suffix(f".{run:08x}.training")
+
     def delete(self) -> None:
-        self.path.unlink(missing_ok=True)
+        for path in self.path.parent.glob(f"{self.path.stem}.*"):
+            path.unlink(missing_ok=True)

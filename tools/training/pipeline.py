@@ -57,9 +57,7 @@ def trained_network(
     checkpoint = Checkpoint(recipe.evolution(), task)
 
     def staged(members: list[Network], schedule: TrainingSchedule) -> StagedTraining:
-        return StagedTraining(
-            recipe.kind, members, examples, schedule, recipe.seed, checkpoint.path
-        )
+        return StagedTraining(recipe.kind, members, examples, schedule, recipe.seed, checkpoint)
 
     def final(topology: Topology) -> StagedTraining:
         seeds = range(recipe.seed, recipe.seed + recipe.members)
@@ -78,7 +76,6 @@ def trained_network(
         training = final(_winner(begun or finalists, run_off, workers))
     yield committee(training.finish(workers))
     checkpoint.delete()
-    training.saved.unlink(missing_ok=True)
 
 
 def _winner(finalists: list[Topology], run_off: Trial, workers: Workers) -> Topology:

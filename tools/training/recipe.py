@@ -43,7 +43,7 @@ class NetworkRecipe(msgspec.Struct, frozen=True, kw_only=True):
     population: Annotated[int, msgspec.Meta(ge=2, le=10_000)] = 6
     generations: Annotated[int, msgspec.Meta(ge=0)] = 2
     mutation_rate: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.1
-    founder: tuple[Gene, ...] = ()
+    founder: tuple[Gene, ...] = ()  # a genome to start from, instead of random ones
     most_weights: Annotated[int, msgspec.Meta(ge=1)] = MAX_WEIGHTS  # a larger topology is unfit
     finalists: Annotated[int, msgspec.Meta(ge=1)] = 1  # how many of the fittest meet in a run-off
     members: Annotated[int, msgspec.Meta(ge=1, le=8)] = 1  # trainings of the winner, averaged

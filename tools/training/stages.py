@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from sideman.models.files.model_file import Card, Kind, read_model, write_model
 from sideman.models.rnn.muon import Muon
 from sideman.models.rnn.network import Network
 from sideman.tools.display.console import complain, progress
+from sideman.tools.training.checkpoint import Checkpoint, cannot_resume
 from sideman.tools.training.fitting import Examples, TrainingSchedule, fit, new_optimiser
 from sideman.tools.training.workers import Workers
 
@@ -35,13 +37,13 @@ class StagedTraining:
     examples: Examples
     schedule: TrainingSchedule
     seed: int
-    beside: Path  # the checkpoint of the search, whose name stands for the music
+    checkpoint: Checkpoint  # of the search, whose name stands for the music
 
-    @property
+    @cached_property
     def saved(self) -> Path:
         starts = [member.weights.tobytes() for member in self.members]
         run = zlib.crc32(msgspec.msgpack.encode([self.schedule, self.examples.identity(), starts]))
-        return self.beside.with_suffix(f".{run:08x}.training")
+        return self.checkpoint.training_path(run)
 
     def finish(self, workers: Workers) -> list[Network]:
         total, (done, states) = self.schedule.steps, self._resumed()
@@ -73,7 +75,7 @@ class StagedTraining:
         try:
             card, stacked = read_model(self.saved, self.kind)
         except SidemanError as error:
-            raise SidemanError(f"Cannot resume from {self.saved}; delete it to restart.") from error
+            raise cannot_resume(self.saved, error) from error
         done = card.recipe["steps_done"]
         complain(f"Training: resuming after {done} of {self.schedule.steps} steps.")
         members = range(len(self.members))

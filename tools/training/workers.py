@@ -4,6 +4,7 @@ import logging
 import os
 import pickle
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import AbstractContextManager, closing, contextmanager
 from importlib.util import find_spec
 from multiprocessing.pool import ThreadPool
@@ -65,8 +66,12 @@ def _cluster(address: str) -> Iterator[Workers]:
             client.wait_for_workers(1, timeout=_CONNECT_TIMEOUT_S)
         except TimeoutError:
             raise SidemanError(f"The Dask cluster at {address} has no workers.") from None
-        if not all(client.run(lambda: find_spec("sideman") is not None).values()):
-            raise SidemanError(f"Install Sideman on every worker of the Dask cluster at {address}.")
+        # A lambda travels whole, where a named function would have to be imported.
+        has_sideman = lambda: find_spec("sideman") is not None  # noqa: E731
+        if not all([client.run_on_scheduler(has_sideman), *client.run(has_sideman).values()]):
+            raise SidemanError(
+                f"Install Sideman on the scheduler and every worker of the cluster at {address}."
+            )
         yield _DaskWorkers(client, address)
 
 
@@ -80,7 +85,6 @@ class _DaskWorkers:
         self, function: Callable[[Item], Result], items: Sequence[Item], /
     ) -> Iterator[Result]:
         from distributed import KilledWorker
-        from distributed.client import FutureCancelledError
 
         try:
             if function is not self._function:
@@ -95,7 +99,7 @@ class _DaskWorkers:
                 _apply, pickled, pure=False, function=self._sent_function
             ):
                 yield future.result()
-        except (OSError, FutureCancelledError, KilledWorker) as error:
+        except (OSError, CancelledError, KilledWorker) as error:
             raise SidemanError(
                 f"Lost the Dask cluster at {self._address}; run the same command to resume."
             ) from error

@@ -15,14 +15,14 @@ from sideman.models.listening.time.decoder import (
 )
 from sideman.models.listening.time.places import BEATS, PERIODS, TICKS, TICKS_PER_BEAT
 
-_SAME_BEAT_S = 0.05
+_SAME_BEAT_S = 0.054
 _LOYALTY = 1.5  # how much likelier another reading must be, to take over
-_BAR_LOYALTY = 1.2
-_LATEST_S = 0.07  # a beat found to have passed by more than this goes uncounted
-_CLOSEST_BEATS = 0.55
+_BAR_LOYALTY = 1.4
+_LATEST_S = 0.082  # a beat found to have passed by more than this goes uncounted
+_CLOSEST_BEATS = 0.46
 # A player in rubato is waited for: the beat comes with their note, or this share of a beat late.
-_PATIENCE = (0.0, 0.0, 0.05)
-_EAGERNESS = (0.0, 0.0, 0.03)
+_PATIENCE = (0.0, 0.018, 0.052)
+_EAGERNESS = (0.0, 0.015, 0.051)
 _BEAT_SURENESS = (0.0, 1.0, 0.0)
 _BAR_SURENESS = (0.0, 1.0, 0.0)
 _STRAIGHT = 0.54  # less swing than this is a hand's unevenness

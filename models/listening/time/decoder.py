@@ -28,27 +28,27 @@ from sideman.models.listening.time.places import (
 
 STEADY, LOOSE, RUBATO = range(3)  # how a reading expects the player to keep time
 # For each: the fingers' error, and how far the beat and the tempo wander in a beat, as shares.
-_JITTER_S = (0.012, 0.025, 0.018)
-_BEAT_WANDER = (0.005, 0.015, 0.06)
-_TEMPO_WANDER = (0.003, 0.008, 0.05)
-_MANNER_COST = (0.0, 0.0, 0.0)
-_OFF_GRID = 0.4  # of a tick: the error of rounding a quick note to one
+_JITTER_S = (0.011, 0.018, 0.034)
+_BEAT_WANDER = (0.0037, 0.018, 0.12)
+_TEMPO_WANDER = (0.0041, 0.018, 0.067)
+_MANNER_COST = (-0.13, 0.21, 0.15)
+_OFF_GRID = 0.27  # of a tick: the error of rounding a quick note to one
 
-_TICK_WEIGHT = 0.7
-_PERIOD_WEIGHT = 0.4
-_BAR_WEIGHT = 0.25
-_BAR_SCORE_WEIGHT = 1.0
-_GAP_POWER = 0.3  # onsets close together say much the same
-_SLOW_BONUS = 0.3  # offsets the closer ticks of a quick tempo
-_ON_BEAT_BONUS = 0.2
-_HALF_BEAT_BONUS = 0.1
-_BAR_CHANGE = 0.004
-_FRESH_COST = 5.0
-_FRESH_ONSETS = 8.0  # how soon in a song the cost is half paid
-_FRESH_PAUSE_S = 3.0  # and how long a pause halves it
-_FRESH_PERIOD_ERROR = 0.03
-_MANNER_CHANGE_COST = 6.0
-_SAME_PERIOD = 0.03
+_TICK_WEIGHT = 1.3
+_PERIOD_WEIGHT = 0.44
+_BAR_WEIGHT = 0.19
+_BAR_SCORE_WEIGHT = 2.6
+_GAP_POWER = 0.14  # onsets close together say much the same
+_SLOW_BONUS = 0.36  # offsets the closer ticks of a quick tempo
+_ON_BEAT_BONUS = 0.22
+_HALF_BEAT_BONUS = 0.043
+_BAR_CHANGE = 0.0033
+_FRESH_COST = 12.0
+_FRESH_ONSETS = 14.0  # how soon in a song the cost is half paid
+_FRESH_PAUSE_S = 6.7  # and how long a pause halves it
+_FRESH_PERIOD_ERROR = 0.019
+_MANNER_CHANGE_COST = 11.0
+_SAME_PERIOD = 0.051
 _BEAM = 12.0
 
 _READINGS, _OFFERS = 24, 256

@@ -48,7 +48,7 @@ def test_genes_point_at_layers_by_rank_of_worth():
 @pytest.mark.parametrize("decoder", [PAPER, TRACKER])
 def test_every_layer_is_on_a_path_and_only_links_on_cycles_are_delayed(decoder):
     topologies = random_topologies(decoder)
-    assert any(topology.hears_input for topology in topologies)
+    assert any(topology.layers[-1].sources for topology in topologies)
     for topology in topologies:
         readers, order = topology.readers(), list(topology.sizes)
         for layer in topology.layers[:-1]:
@@ -61,7 +61,7 @@ def test_every_layer_is_on_a_path_and_only_links_on_cycles_are_delayed(decoder):
 
 
 def test_all_genomes_without_a_path_are_one_topology():
-    (deaf,) = {topology for topology in random_topologies(PAPER) if not topology.hears_input}
+    (deaf,) = {topology for topology in random_topologies(PAPER) if not topology.layers[-1].sources}
     assert deaf.weight_count == 1
 
 

@@ -1,22 +1,27 @@
-"""What every command that trains a network does before and after its training."""
+"""What every command that trains a model does before and after its training."""
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Protocol, TypeVar
 
 import typer
 
 from sideman.tools.display.console import print_json, print_table
 
 if TYPE_CHECKING:
-    from sideman.models.files.model_file import Card
-    from sideman.models.rnn.network import Network
-    from sideman.tools.training.recipe import NetworkRecipe
+    from sideman.models.files.model_file import Card, Kind
 
-Recipe = TypeVar("Recipe", bound="NetworkRecipe")
+
+class _OfAKind(Protocol):
+    @property
+    def kind(self) -> "Kind": ...
+
+
+Recipe = TypeVar("Recipe", bound=_OfAKind)
+Model = TypeVar("Model")
 
 OutputOption = Annotated[
-    Path, typer.Option("-o", "--output", metavar="FILE", help="The new network.")
+    Path, typer.Option("-o", "--output", metavar="FILE", help="The new model.")
 ]
 RecipeOption = Annotated[
     Path | None, typer.Option("--recipe", metavar="FILE", help="Training settings, in TOML.")
@@ -24,7 +29,7 @@ RecipeOption = Annotated[
 FromOption = Annotated[
     str | None,
     typer.Option(
-        "--from", metavar="shipped|FILE", help="Adapt this network instead of evolving one."
+        "--from", metavar="shipped|FILE", help="Adapt this model instead of making one afresh."
     ),
 ]
 SeedOption = Annotated[int | None, typer.Option(min=0, show_default="the recipe's")]
@@ -37,9 +42,9 @@ def prepare(
     seed: int | None,
     start_from: str | None,
     shipped_file: Path,
-    load: Callable[[Path], "Network"],
-) -> "tuple[Recipe, tuple[Card, Network] | None]":
-    """The recipe, and the network to start from with its card, once the output is known safe."""
+    load: Callable[[Path], Model],
+) -> "tuple[Recipe, tuple[Card, Model] | None]":
+    """The recipe, and the model to start from with its card, once the output is known safe."""
     from msgspec.structs import replace
 
     from sideman.models.files.model_file import read_card
@@ -50,7 +55,9 @@ def prepare(
     if start_from is not None:
         start_file = shipped_file if start_from == "shipped" else Path(start_from)
     check_output(output, defaults.kind, [recipe_file, start_file])
-    recipe = read_toml(recipe_file, type(defaults), over=defaults) if recipe_file else defaults
+    recipe: Any = defaults
+    if recipe_file:
+        recipe = read_toml(recipe_file, type(recipe), over=recipe)
     if seed is not None:
         recipe = replace(recipe, seed=seed)
     return recipe, (read_card(start_file), load(start_file)) if start_file else None
