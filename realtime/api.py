@@ -13,11 +13,14 @@ import numpy as np
 
 from sideman.models.errors import SidemanError
 from sideman.models.listening import listener
+from sideman.models.listening.analysis import Analysis, analyse
 from sideman.models.listening.key.reading import KeyReading, KeyTimeline
-from sideman.models.melody.cue import AnswerControls as Controls
 from sideman.models.melody.improviser import Improviser
+from sideman.models.melody.turn import AnswerControls as Controls
+from sideman.models.music.chords import Chord
 from sideman.models.music.keys import Key
 from sideman.models.music.performance import NOTE, Performance
+from sideman.models.music.timeline import Beat
 from sideman.realtime.config.output_settings import WebSettings
 from sideman.realtime.config.settings import Settings
 from sideman.realtime.config.toml_file import convert_table
@@ -27,12 +30,18 @@ from sideman.realtime.midi_file import files as midi_file
 from sideman.realtime.midi_file.track import MAX_HOURS
 from sideman.realtime.outputs.command_reader import checked
 from sideman.realtime.outputs.feed import EventQueue, Feed, Output
+from sideman.realtime.server.cue_networks import cue_networks
 from sideman.realtime.server.server import Server
 from sideman.trained.catalogue import DEFAULT_STYLE, load_style, style_names
+from sideman.trained.chord_models import chord_network
 from sideman.trained.key_network import key_network
+from sideman.trained.time_network import time_network
 
 __all__ = [
     "NOTE",
+    "Analysis",
+    "Beat",
+    "Chord",
     "Controls",
     "Feed",
     "Key",
@@ -46,6 +55,7 @@ __all__ = [
     "commands",
     "events",
     "key_listener",
+    "listen",
     "read_performance",
     "serve",
     "track_key",
@@ -73,6 +83,11 @@ def track_key(music: Music) -> KeyTimeline:
     return listener.track_key(_performance(music), key_network())
 
 
+def listen(music: Music) -> Analysis:
+    """The same, with the beats and the chords."""
+    return analyse(_performance(music), key_network(), time_network(), chord_network())
+
+
 def key_listener() -> listener.Listener:
     """A tracker to be given MIDI messages one by one."""
     return listener.Listener(key_network())
@@ -86,7 +101,7 @@ def answer(
         raise SidemanError(f"seed must be 0 or more, not {seed}.")
     load = _load_shipped_style if style in style_names() else load_style  # a file may change
     improviser = Improviser(load(os.fspath(style)), seed)
-    return reply_to(_performance(music), improviser, key_network(), controls)
+    return reply_to(_performance(music), improviser, cue_networks(), controls)
 
 
 class Sideman(EventQueue):

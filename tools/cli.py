@@ -15,6 +15,7 @@ from sideman.tools.commands import (
     bench,
     inspect,
     key,
+    listen,
     ports,
     replay,
     serve,
@@ -25,6 +26,7 @@ from sideman.tools.commands.evaluate import key as evaluate_key
 from sideman.tools.commands.evaluate import style as evaluate_style
 from sideman.tools.commands.reproduce import key as reproduce_key
 from sideman.tools.commands.reproduce import melody as reproduce_melody
+from sideman.tools.commands.train import accompaniment as train_accompaniment
 from sideman.tools.commands.train import key as train_key
 from sideman.tools.commands.train import style as train_style
 from sideman.tools.display.console import complain
@@ -32,7 +34,7 @@ from sideman.tools.display.console import complain
 USERS_MISTAKE = 2
 
 app = typer.Typer(
-    help="Names the key as you play, and answers when you pause. With no command, it serves.",
+    help="Hears your key, bars and chords, and plays with you. With no command, it serves.",
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -40,6 +42,7 @@ app = typer.Typer(
 app.command()(serve.serve)
 app.command()(ports.ports)
 app.command()(styles.styles)
+app.command()(listen.listen)
 app.command()(key.key)
 app.command()(answer.answer)
 app.command()(replay.replay)
@@ -47,9 +50,11 @@ app.command()(surprise.surprise)
 app.command()(inspect.inspect)
 app.command()(bench.bench)
 
-train = typer.Typer(help="Make a key network or a style.")
+train = typer.Typer(help="Make a listening network, a style or an accompaniment.")
 train.command("key")(train_key.train_key)
 train.command("style")(train_style.train_style)
+train.command("textures")(train_accompaniment.train_textures)
+train.command("harmoniser")(train_accompaniment.train_harmoniser)
 app.add_typer(train, name="train")
 
 evaluate = typer.Typer(help="Score a model beside its baselines.")

@@ -7,12 +7,12 @@ from typing import TypeVar
 from msgspec.structs import asdict, replace
 
 from sideman.models.music import midi
+from sideman.models.music.midi import PEDALS
 from sideman.realtime.config.settings import Settings
 from sideman.realtime.engine.commands import SetControls
 from sideman.realtime.engine.opening import Models, Opening
 from sideman.realtime.engine.output.sinks import Entry
 from sideman.realtime.midi_file.files import read_performance
-from sideman.realtime.midi_file.track import PEDALS
 from sideman.realtime.server.file_player import timed_messages
 from sideman.realtime.server.model_store import ModelStore
 from sideman.realtime.takes.replay import Replayed, replay_entries, replay_messages
@@ -47,7 +47,9 @@ def replay_file(path: Path, settings: Settings, seed: int) -> Replayed:
     bindings = tuple(replace(binding, channel=None) for binding in settings.input.bindings)
     wiring = replace(settings.input, channels=(), bindings=bindings)
     bound = {binding.controller for binding in bindings if binding.controller is not None}
-    messages = read_performance(path, controllers=(*PEDALS, *bound)).messages()
+    messages = read_performance(
+        path, (*PEDALS, *bound), channels=settings.input.channels
+    ).messages()
     opening = Opening(
         seed, settings.controls, 0.0, settings.key_lock or None, bool(settings.key_lock)
     )

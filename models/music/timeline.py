@@ -7,6 +7,8 @@ from typing import NamedTuple, Self
 
 from sideman.models.errors import SidemanError
 
+SURE_BAR = 0.6  # the confidence from which a bar line is relied on
+
 _WRITTEN_METRE = re.compile(r"([1-9]\d?)/(1|2|4|8|16|32)")
 _HAIR_BEATS = 1e-6  # so that a time computed from a beat counts as that beat
 

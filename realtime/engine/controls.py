@@ -52,7 +52,7 @@ class Controls(Section, frozen=True):
     cue: Literal["pause", "bars", "solo", "manual"] = "pause"
     pause_beats: Annotated[float, Meta(ge=0.25, le=16)] = 1.5
     trade_bars: Annotated[int, Meta(ge=1, le=16)] = 4
-    beats_per_bar: Annotated[int, Meta(ge=1, le=8)] = 4
+    beats_per_bar: Annotated[int, Meta(ge=0, le=8)] = 0  # 0, here and next: heard
     split: DataByte = 0  # the right hand's lowest note
     chart: str = ""
     overlap: bool = False
@@ -81,6 +81,16 @@ class Controls(Section, frozen=True):
     chords_program: Program = 0
     chords_level: Dial = 0.5
     chords_mute: bool = False
+
+    @property
+    def plays_along(self) -> bool:
+        """Whether the accompaniment needs no playing to start."""
+        return self.accompany == "always" and self.pulse != "free" and bool(self.chart.strip())
+
+    @property
+    def leads_time(self) -> bool:
+        """Whether Sideman sounds the beat before the player does."""
+        return self.click or (self.pulse == "fixed" and (self.send_clock or self.plays_along))
 
     def __post_init__(self) -> None:
         try:

@@ -10,10 +10,9 @@ It reads no clock. Whoever runs it says what time it is, and advances it by `wak
 import math
 from collections.abc import Iterable, Sequence
 
-from msgspec.structs import replace
-
 from sideman.models.music import midi
 from sideman.models.music.midi import Message
+from sideman.models.music.timeline import SURE_BAR
 from sideman.realtime.engine import commands, events
 from sideman.realtime.engine.controls import Controls
 from sideman.realtime.engine.input.actions import command_for
@@ -42,7 +41,8 @@ class Engine:
         self._clock = ClockSender()
         self.responder = Responder(opening, models, sinks)
         self.styles: Sequence[str] = (opening.controls.style,)  # that a pedal steps through
-        self._apply_controls(replace(opening.controls, program=0))
+        self._send_programs()
+        self._run_clock()
 
     @property
     def now_s(self) -> float:
@@ -68,7 +68,7 @@ class Engine:
 
     @property
     def turn(self) -> events.Turn:
-        return "answering" if self.responder.answer.is_answering else "listening"
+        return "answering" if self.responder.answer.line.is_playing else "listening"
 
     @property
     def wake_s(self) -> float:
@@ -79,7 +79,8 @@ class Engine:
         while (wake_s := self._own_wake_s()) <= time_s:
             self.responder.advance(wake_s)
             if wake_s == self._clock.wake_s:
-                self._send(self._clock.plan_beat(self.responder.context.timeline))
+                timeline, is_heard = self.responder.context.timeline, self.controls.pulse == "free"
+                self._send(self._clock.plan_beat(timeline, is_heard))
             else:
                 self._move_to(wake_s)
                 self._follow(self._inputs.advance(self.now_s, time_s))
@@ -131,15 +132,24 @@ class Engine:
     def greet_output(self, time_s: float) -> None:
         """Tell a synth that has just been connected what it missed."""
         self.arrive(time_s)
-        self._send_program()
-        if self._clock.is_running:
-            self._send(self._clock.stop())
-            self._send(self._clock.start(self.now_s, self.responder.context.timeline))
+        self._send_programs()
+        self._run_clock(afresh=True)
 
-    def _send_program(self) -> None:
-        if program := self.controls.program:
-            change = (midi.PROGRAM_CHANGE | self.controls.channel - 1, program - 1)
+    def _send_programs(self) -> None:
+        for channel, program in _programs(self.controls):
+            change = (midi.PROGRAM_CHANGE | channel - 1, program - 1)
             self._send(Send("thru", [(self.now_s, change)]))
+
+    def _run_clock(self, afresh: bool = False) -> None:
+        context, clock = self.responder.context, self._clock
+        should_run = (
+            self.controls.send_clock and self.controls.pulse != "clock"
+        )  # or it could chase itself
+        if clock.is_running and (afresh or clock.is_astray or not should_run):
+            self._send(clock.stop())
+        is_sure = context.is_counting and context.timeline.bar_confidence >= SURE_BAR
+        if should_run and is_sure and not clock.is_running:
+            self._send(clock.start(self.now_s, context.timeline))
 
     def _own_wake_s(self) -> float:
         return min(self._clock.wake_s, self._inputs.wake_s)
@@ -153,6 +163,7 @@ class Engine:
     def _enter(self, entry: Entry) -> None:
         self.responder.take(self.now_s, entry)
         self._sinks.note_down(self.now_s, entry)
+        self._run_clock()
 
     def _follow(self, outcomes: Iterable[Outcome]) -> None:
         for outcome in outcomes:
@@ -181,13 +192,18 @@ class Engine:
         controls = self.controls
         if before.thru and not controls.thru:
             self._send(Hush("thru"))
-        if (before.channel, before.program) != (controls.channel, controls.program):
-            self._send_program()
-        should_clock = controls.send_clock and controls.pulse != "clock"  # or it could chase itself
-        if should_clock and not self._clock.is_running:
-            self._send(self._clock.start(self.now_s, self.responder.context.timeline))
-        elif self._clock.is_running and not should_clock:
-            self._send(self._clock.stop())
+        if _programs(before) != _programs(controls):
+            self._send_programs()
 
     def _send(self, order: Order) -> None:
         self._sinks.send(self.now_s, order)
+
+
+def _programs(controls: Controls) -> list[tuple[int, int]]:
+    """Each channel's. A part that shares the answers' channel shares their sound."""
+    own = {
+        controls.chords_channel or controls.channel: controls.chords_program,
+        controls.bass_channel or controls.channel: controls.bass_program,
+        controls.channel: controls.program,
+    }
+    return [(channel, program) for channel, program in own.items() if program]

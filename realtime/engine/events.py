@@ -145,6 +145,10 @@ class Answered(_Event, frozen=True, tag="answer"):
     key: str | None
     style: str
     tempo_bpm: float
+    bar_line_s: float = field(name="bar_line", default=0.0)  # its first; an upbeat comes before
+    bars: int = 0
+    metre: str = "4/4"
+    is_bar_sure: bool = field(name="bar_sure", default=True)
 
 
 class AnswerEnded(_Event, frozen=True, tag="answer_end"):
@@ -160,6 +164,7 @@ class PartPlanned(_Event, frozen=True, tag="part"):
     part: Literal["bass", "chords", "click"]
     notes: tuple[AnswerNote, ...]
     stopped: bool = False  # its sounding notes ended at this time
+    chord: str | None = None  # that they play, in Harte's syntax
 
 
 class Panicked(_Event, frozen=True, tag="panic"):

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 
 from msgspec import Struct, field
 
+from sideman.models.accompaniment.harmoniser import Harmoniser
+from sideman.models.accompaniment.textures import Textures
+from sideman.models.listening.chords.forecast import Progressions
 from sideman.models.melody.classifier import Repertoire
-from sideman.models.melody.cue import CuePhrase
 from sideman.models.melody.style import Style
+from sideman.models.melody.turn import CuePhrase
 from sideman.models.music.midi import Message
 from sideman.models.rnn.network import Network
 from sideman.realtime.engine.controls import Controls
@@ -16,7 +19,13 @@ from sideman.realtime.engine.time.sources import TimeSources
 
 @dataclass(frozen=True)
 class Models:
-    network: Network
+    key: Network
+    time: Network
+    chords: Network
+    hands: Network
+    progressions: Progressions
+    textures: Textures
+    harmoniser: Harmoniser
     style: Callable[[str], Style | Repertoire]  # by its name in the controls
 
 

@@ -5,24 +5,28 @@ advanced between them. That is what lets a take be replayed.
 """
 
 import copy
-import math
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from sideman.models.melody.improviser import Improviser
 from sideman.models.music import midi
 from sideman.models.music.midi import Message
+from sideman.models.music.timeline import Beat
 from sideman.realtime.engine import commands
 from sideman.realtime.engine.context import Context
 from sideman.realtime.engine.controls import Controls
-from sideman.realtime.engine.listening import KeyCommand, Listening
+from sideman.realtime.engine.events import BeatHeard
+from sideman.realtime.engine.listening.key import KeyCommand
+from sideman.realtime.engine.listening.live import Listening, News
 from sideman.realtime.engine.opening import Models, Opening
 from sideman.realtime.engine.output.sinks import Entry, Sinks
 from sideman.realtime.engine.parts.answer import AnswerPart
+from sideman.realtime.engine.parts.click import ClickPart
+from sideman.realtime.engine.parts.line_player import Turn
 from sideman.realtime.engine.parts.part import Part
+from sideman.realtime.engine.played import PlayedNote
 from sideman.realtime.engine.time.clock import CLOCK_MESSAGES
-
-__all__ = ["Models", "Responder"]
 
 # After such a silence it starts again from an opening, so that a take need hold no more than
 # its own song. A clock can run for weeks with nobody playing.
@@ -44,7 +48,7 @@ class Responder:
             listening = self._listening
             listening.now_s = now_s = max(listening.now_s, self.wake_s)
             if listening.wake_s <= now_s:
-                listening.wake()
+                self._pass_on(listening.wake())
             else:
                 next(part for part in self._parts if part.wake_s <= now_s).wake()
             self._settle()
@@ -56,7 +60,7 @@ class Responder:
     def take(self, time_s: float, entry: Entry) -> None:
         self.move_to(time_s)
         if not isinstance(entry, tuple):
-            self._listening.read_timeline()  # a clock may have been lost since the last note
+            self._pass_on(self._listening.catch_up())
             self._obey(entry)
         elif entry[0] in CLOCK_MESSAGES:
             self._hear_clock(entry)
@@ -67,43 +71,81 @@ class Responder:
     def _open(self, opening: Opening) -> None:
         self._listening = context = Listening(opening, self._models, self._sinks.publish)
         self.improviser = Improviser(self._models.style(opening.controls.style), opening.seed)
-        self.answer = AnswerPart(context, self._sinks, self.improviser, opening)
-        self._parts: tuple[Part, ...] = (self.answer,)
-        self._played_s, self._answer_end_s = opening.time_s, -math.inf
+        self.answer = AnswerPart(context, self._sinks, self.improviser, opening, self._hear_turn)
+        self._parts: tuple[Part, ...] = self.answer, ClickPart(context, self._sinks)
+        self._played_s, self._turn_number = opening.time_s, opening.answers
         self._sinks.begin_song(opening)
+        if opening.controls.leads_time and not opening.sources.counted_beats:
+            context.time.lead(context.now_s, opening.controls)
+            context.read_time()
         self._settle()
 
     def _reopen(self, keeps_lock_and_phrases: bool) -> None:
         old, opening = self._listening, Opening(self._seed)
         self._stand_down()
+        old.forget_chord()
         if keeps_lock_and_phrases:
-            key = str(old.scale) if old.key.locked else old.set_key
+            key = str(old.scale) if old.key.locked else old.keys.set_key
             opening = replace(
-                opening, key=key, locked=old.key.locked, phrases=tuple(self.answer.learned)
+                opening, key=key, locked=old.key.locked, phrases=tuple(self.answer.writer.learned)
             )
         self._open(
             replace(
                 opening,
                 controls=old.controls,
                 time_s=old.now_s,
-                answers=self.answer.number,
-                sources=copy.deepcopy(old.sources),
+                answers=self.answer.line.number,
+                sources=copy.deepcopy(old.time.sources),
                 pedals=tuple(old.pedals.values()),
             )
         )
-        self._listening.told_key = old.told_key
-        if self.context.key.key != old.told_key or not keeps_lock_and_phrases:
+        self._listening.keys.told = old.keys.told
+        if self.context.key.key != old.keys.told or not keeps_lock_and_phrases:
             self._listening.tell_key()
 
     def _reopen_after(self, silence_s: float) -> None:
-        if self.context.now_s - max(self._played_s, self._answer_end_s) > silence_s:
+        lines = (voice for part in self._parts for voice in part.voices if voice.part != "click")
+        now_s = self.context.now_s
+        if now_s - self._played_s > silence_s and all(
+            own.silent_s < now_s - silence_s for own in lines
+        ):
             self._reopen(keeps_lock_and_phrases=True)
 
     def _settle(self) -> None:
-        if self.answer.end_s != self._answer_end_s:
-            self._answer_end_s = self.answer.end_s
-            self._listening.keep_song(self._answer_end_s)
         self.wake_s = min(self._listening.wake_s, *(part.wake_s for part in self._parts))
+
+    def _pass_on(self, news: Iterable[News]) -> None:
+        for item in news:
+            if isinstance(item, PlayedNote):
+                for part in self._parts:
+                    part.hear_note(item)
+            elif isinstance(item, Beat):
+                self._tell_beat(item)
+                self._follow_timeline()
+                for part in self._parts:
+                    part.hear_beat(item)
+            else:
+                for part in self._parts:
+                    part.hear_chord()
+
+    def _tell_beat(self, beat: Beat) -> None:
+        timeline = self.context.timeline
+        figures = timeline.swing, timeline.beat_confidence, timeline.bar_confidence
+        swing, sure, bar_sure = (round(figure, 3) for figure in figures)
+        tempo_bpm, left = round(timeline.tempo_bpm, 1), self.answer.beats_left
+        self._sinks.publish(
+            BeatHeard(
+                beat.time_s, beat.place, str(beat.metre), tempo_bpm, swing, sure, bar_sure, left
+            )
+        )
+
+    def _hear_turn(self, turn: Turn | None) -> None:
+        listening, line = self._listening, self.answer.line
+        if turn is None:
+            listening.keep_count(listening.timeline, listening.now_s)
+        elif line.number != self._turn_number:
+            self._turn_number = line.number
+            listening.keep_count(turn.timeline, line.end_s)
 
     def _hear(self, message: Message) -> None:
         if message[0] & 0x0F == midi.DRUM_CHANNEL:
@@ -111,24 +153,24 @@ class Responder:
         if message[0] & 0xF0 == midi.NOTE_ON:
             self._reopen_after(_SONG_GAP_S)
             self._played_s = self.context.now_s
-        if note := self._listening.hear(*message):
-            for part in self._parts:
-                part.hear_note(note)
+        self._pass_on(self._listening.hear(*message))
 
     def _hear_clock(self, message: Message) -> None:
         self._reopen_after(_IDLE_CLOCK_S)
-        self._listening.hear_clock(*message)
-        status, clock = message[0], self._listening.sources.clock
-        if self.context.controls.pulse != "clock":
-            return
-        if status in (midi.START, midi.STOP):
-            self._stand_down()
-        elif status == midi.CLOCK and clock.is_running and clock.position % 12 == 6:
-            self._follow_timeline()  # each eighth, between the likeliest places for a note
+        listening = self._listening
+        listening.time.sources.hear_clock(listening.now_s, *message)
+        if listening.controls.pulse == "clock":
+            listening.read_time()
+            if message[0] in (midi.START, midi.STOP):
+                self._stand_down()
+            elif listening.time.sources.clock.position % 12 == 6:
+                self._follow_timeline()  # each eighth, between the likeliest places for a note
 
     def _obey(self, command: commands.MusicalCommand | commands.FollowLink) -> None:
+        listening = self._listening
         match command:
             case commands.Cue():
+                self._pass_on(listening.settle_hands())
                 self.answer.cue()
             case commands.Repeat():
                 self.answer.repeat()
@@ -136,28 +178,46 @@ class Responder:
                 self.answer.vary()
             case commands.Forget():
                 self.answer.forget_phrase()
-            case commands.Stop() | commands.Panic():
+            case commands.Stop():
                 self._stand_down()
+            case commands.Panic():
+                self._pass_on(listening.settle_hands())
+                self._stand_down()
+                self._set(replace(listening.controls, click=False))
             case commands.Tap():
-                self._listening.tap()
-                self._follow_timeline()
+                tempo_bpm = listening.time.sources.tap(listening.now_s)
+                if tempo_bpm:
+                    self._set(replace(listening.controls, pulse="fixed", tempo_bpm=tempo_bpm))
+                listening.time.tap_beat(listening.now_s)
+                self._time_was_set()
+            case commands.Downbeat():
+                listening.time.mark_downbeat(listening.now_s)
+                self._time_was_set()
+            case commands.FollowLink(bar_line_s, tempo_bpm, beats_per_bar):
+                listening.time.sources.link = bar_line_s, 60 / tempo_bpm, beats_per_bar
+                self._time_was_set()
             case commands.SetControls(changes):
-                self._set(self.context.controls.changed(changes))
+                self._set(listening.controls.changed(changes))
             case commands.NewSong(keep):
-                self._listening.sources.taps_s.clear()
+                listening.time.sources.taps_s, listening.time.sources.counted_beats = [], 0
                 self._reopen(keep)
             case _ if isinstance(command, KeyCommand):
-                self._listening.obey_key(command)
+                listening.keys.obey(command)
+                listening.tell_key()
 
     def _set(self, new: Controls) -> None:
         old = self.context.controls
         if new.style != old.style:
             self.improviser.set_style(self._models.style(new.style))
         self._listening.set_controls(new)
-        if new.pulse != "free" and (new.pulse, new.tempo_bpm) != (old.pulse, old.tempo_bpm):
+        if (new.pulse, new.tempo_bpm) != (old.pulse, old.tempo_bpm):
             self._follow_timeline()
         for part in self._parts:
             part.hear_controls(old)
+
+    def _time_was_set(self) -> None:
+        self._listening.read_time()
+        self._follow_timeline()
 
     def _follow_timeline(self) -> None:
         for part in self._parts:

@@ -22,7 +22,6 @@ MAX_OTHER_EVENTS = 1_000_000  # of the metas, and of the set-up messages
 MAX_BEATS = 1_000_000
 MAX_HOURS = 24
 
-PEDALS = midi.PEDALS
 META, END = 0xFF, 0x2F  # a status, and the type of meta that ends a track
 END_OF_TRACK = b"\xff\x2f\x00"
 

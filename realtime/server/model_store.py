@@ -1,17 +1,23 @@
-"""The models that a server can play with: the key network, and every style by its name."""
+"""The models that a server can play with: the listening networks, and every style by its name."""
 
 from pathlib import Path
 
 from sideman.models.errors import SidemanError
 from sideman.models.files.home import match_name
-from sideman.models.listening.listener import Listener
 from sideman.models.melody.classifier import Repertoire
 from sideman.models.melody.improviser import warm_up
 from sideman.models.melody.style import Style
-from sideman.models.music.midi import NOTE_ON
-from sideman.realtime.engine.opening import Models
+from sideman.models.music.midi import NOTE_OFF, NOTE_ON
+from sideman.realtime.engine.commands import Cue, SetControls
+from sideman.realtime.engine.controls import Controls
+from sideman.realtime.engine.opening import Models, Opening
+from sideman.realtime.engine.output.sinks import Sinks
+from sideman.realtime.engine.responder import Responder
 from sideman.trained import catalogue
+from sideman.trained.accompaniment import shipped_harmoniser, shipped_textures
+from sideman.trained.chord_models import chord_network, hands_network, progressions
 from sideman.trained.key_network import key_network
+from sideman.trained.time_network import time_network
 
 
 class ModelStore:
@@ -40,16 +46,20 @@ class ModelStore:
 
     def models(self, key_model: str) -> Models:
         """Loads them, and compiles their kernels, so that the first note finds all ready."""
-        network = key_network(Path(key_model).expanduser() if key_model else None)
-        self.style(self._first_style)
-        listener = Listener(network)
-        listener.hear(0.0, NOTE_ON, 60, 80)
-        listener.sounding_pitches()
-        listener.advance(2.0)
-        listener.keep_song(2.0)
-        listener.new_song()
+        key = key_network(Path(key_model).expanduser() if key_model else None)
+        models = Models(
+            key,
+            time_network(),
+            chord_network(),
+            hands_network(),
+            progressions(),
+            shipped_textures(),
+            shipped_harmoniser(),
+            self.style,
+        )
         warm_up()
-        return Models(network, self.style)
+        _play_a_phrase(models, self._first_style)
+        return models
 
     def _listed(self, asked: str) -> str:
         if (name := match_name(asked, self.names())) is not None:
@@ -57,3 +67,15 @@ class ModelStore:
         if asked == self._first_style:
             return asked
         raise SidemanError(f"There is no style {asked!r}; choose from {', '.join(self.names())}.")
+
+
+def _play_a_phrase(models: Models, style: str) -> None:
+    """Two hands, an answer and a change of metre call every kernel that listening has."""
+    responder = Responder(Opening(0, Controls(style, length_beats=2)), models, Sinks())
+    for beat, pitch in enumerate((72, 76, 74, 79)):
+        for offset_s, status, velocity in ((0.0, NOTE_ON, 80), (0.4, NOTE_OFF, 0)):
+            for own in (48, 52, pitch):
+                responder.take(0.5 * beat + offset_s, (status, own, velocity))
+    responder.take(2.0, Cue())
+    responder.take(2.1, SetControls({"pulse": "fixed", "beats_per_bar": 3}))
+    responder.take(2.2, SetControls({"tempo_bpm": 90}))

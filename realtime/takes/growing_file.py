@@ -66,7 +66,7 @@ class GrowingFile:
         tails = [track.unwritten + track.ending(tick) for track in self._tracks]
         pairs = list(zip(self._tracks, tails, strict=True))
         if any(track.room - len(tail) < _LEAST_PADDING + 5 for track, tail in pairs):
-            self._rewrite(tick, is_last=False)
+            self._make_room(tick)
             return
         try:
             with self._path.open("r+b", buffering=0) as file:
@@ -79,11 +79,19 @@ class GrowingFile:
         except OSError as error:
             raise SidemanError(f"Cannot write {self._path}: {error.strerror}.") from error
 
-    def close(self, tick: int) -> None:
+    def close(self, tick: int) -> bytes:
+        """Returns the file as it would be with no room left in it."""
         self.flush(tick)
-        self._rewrite(tick, is_last=True)
+        return self._laid_out(tick, is_last=True)[0]
 
-    def _rewrite(self, tick: int, is_last: bool) -> None:
+    def _make_room(self, tick: int) -> None:
+        content, places = self._laid_out(tick, is_last=False)
+        replace_take(self._path, content)
+        for track, place in zip(self._tracks, places, strict=True):
+            track.offset, track.size, track.room = place
+            track.unwritten.clear()
+
+    def _laid_out(self, tick: int, is_last: bool) -> tuple[bytes, list[tuple[int, int, int]]]:
         try:
             old = self._path.read_bytes()
         except OSError as error:
@@ -100,10 +108,22 @@ class GrowingFile:
             new += b"MTrk" + struct.pack(">I", len(events) + len(tail) + len(_END_OF_TRACK))
             places.append((len(new), len(events), len(tail)))
             new += events + tail + _END_OF_TRACK
-        write_whole(self._path, bytes(new))
-        for track, place in zip(self._tracks, places, strict=True):
-            track.offset, track.size, track.room = place
-            track.unwritten.clear()
+        return bytes(new), places
+
+
+def replace_take(path: Path, content: bytes) -> None:
+    try:
+        write_whole(path, content)
+    except SidemanError as error:
+        if not isinstance(error.__cause__, PermissionError):
+            raise
+        # Windows renames nothing over a file that another program has open, but lets it be written.
+        try:
+            with path.open("r+b") as file:
+                file.write(content)
+                file.truncate()
+        except OSError:
+            raise error from None
 
 
 def _padding_start(size: int) -> bytes:

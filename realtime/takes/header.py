@@ -1,14 +1,17 @@
 """A take's header. These types are the format, so they change only with `FORMAT`."""
 
-from typing import Self
+from typing import Annotated, Self
 
 import msgspec
 import numpy as np
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
-from sideman.models.melody.cue import CuePhrase
-from sideman.models.music.keys import Key
+from sideman.models.melody.turn import CuePhrase
+from sideman.models.music.chords import ChordChange
+from sideman.models.music.harte import NO_CHORD, read_harte
 from sideman.models.music.performance import NOTE
+from sideman.models.music.scales import Scale
+from sideman.models.music.timeline import Metre, Timeline
 from sideman.realtime.engine.controls import Controls, ControlValue, DataByte
 from sideman.realtime.engine.opening import Opening
 from sideman.realtime.engine.time.sources import TimeSources
@@ -26,23 +29,43 @@ class StoredTime(Struct, frozen=True):
     clock: StoredClock
     taps_s: list[float]
     beat_s: float
+    clock_downbeat: int | None = 0  # this and what follows are of format 2
+    counted_beats: int = 0
+    link: tuple[float, float, int] | None = None
 
 
 class StoredPhrase(Struct, frozen=True):
     notes: list[tuple[float, float, DataByte, DataByte]]  # onset, release, pitch and velocity
-    key: str | None
-    beat_s: float
-    period_s: float
+    scale: str | None
+    is_locked: bool
+    bar_line_s: float
+    period_s: Annotated[float, Meta(ge=0.05, le=10)]
+    metre: str
+    confidences_and_swing: tuple[float, float, float]
+    chords: list[tuple[float, str]]  # in Harte's syntax
 
     @classmethod
     def of(cls, cue: CuePhrase) -> Self:
-        notes = [row[:4] for row in cue.notes.tolist()]
-        return cls(notes, str(cue.key) if cue.key else None, cue.beat_s, cue.period_s)
+        origin_s, period_s, metre, *rest = cue.timeline
+        return cls(
+            [row[:4] for row in cue.notes.tolist()],
+            str(cue.scale) if cue.scale else None,
+            cue.is_locked,
+            float(origin_s),
+            float(period_s),
+            str(metre),
+            (float(rest[0]), float(rest[1]), float(rest[2])),
+            [(time_s, chord.harte() if chord else NO_CHORD) for time_s, chord in cue.chords],
+        )
 
     def for_engine(self) -> CuePhrase:
-        notes = np.array([(*note, 0) for note in self.notes], NOTE)
+        metre = Metre.parse(self.metre)
         return CuePhrase(
-            notes, Key.parse(self.key) if self.key else None, self.beat_s, self.period_s
+            np.array([(*note, 0) for note in self.notes], NOTE),
+            Scale.parse(self.scale) if self.scale else None,
+            Timeline(self.bar_line_s, self.period_s, metre, *self.confidences_and_swing),
+            [ChordChange(time_s, read_harte(label)) for time_s, label in self.chords],
+            self.is_locked,
         )
 
 

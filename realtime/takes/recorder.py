@@ -11,12 +11,15 @@ from pathlib import Path
 from sideman.models.errors import SidemanError
 from sideman.models.music.keys import Key
 from sideman.models.music.midi import Message
+from sideman.models.music.timeline import Beat, Metre
 from sideman.realtime.engine import events
 from sideman.realtime.engine.engine import TICKS_PER_S
 from sideman.realtime.engine.output.schedule import TRACK_NAMES, Order, PartName
 from sideman.realtime.engine.output.sinks import Entry
+from sideman.realtime.midi_file.metas import PLAYER_TRACK
 from sideman.realtime.takes import take
-from sideman.realtime.takes.growing_file import GrowingFile
+from sideman.realtime.takes.grid import on_grid
+from sideman.realtime.takes.growing_file import GrowingFile, replace_take
 from sideman.realtime.takes.header import TakeHeader
 from sideman.realtime.takes.transcript import Transcript
 
@@ -59,6 +62,7 @@ class Recorder:
         self._now_s, self._done, self._start_s = now_s, done, header.start_s
         self._transcript = Transcript(self._write_part)
         self._waiting = deque(under_way)
+        self._beats: list[Beat] = []
         self._end_s = 0.0
         self._ended = threading.Event()
         self.thread = threading.Thread(None, self._run, "recorder", (header, earlier), daemon=True)
@@ -83,7 +87,7 @@ class Recorder:
                 self._ended.wait(_FLUSH_S)
             self._catch_up()
             self._transcript.close(self._end_s)
-            file.close(self._tick(self._end_s))
+            replace_take(self.path, on_grid(file.close(self._tick(self._end_s)), self._beats))
         except SidemanError as error:
             self.has_failed = True
             with suppress(OSError):
@@ -103,11 +107,12 @@ class Recorder:
             elif isinstance(happening, events.ChordHeard):
                 keys.add(tick, take.marker(happening.name or "N.C."))
             elif isinstance(happening, events.BeatHeard):
-                pass
+                metre = Metre.parse(happening.metre)
+                self._beats.append(Beat(time_s - self._start_s, happening.place, metre))
             elif isinstance(happening, Order):
                 self._transcript.take(time_s, happening)
             else:
-                self._tracks[take.PLAYER_TRACK].add(tick, take.entry_event(happening))
+                self._tracks[PLAYER_TRACK].add(tick, take.entry_event(happening))
 
     def _write_part(self, part: PartName, time_s: float, message: Message) -> None:
         if time_s >= self._start_s:

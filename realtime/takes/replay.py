@@ -1,6 +1,6 @@
 """A whole performance through the engine, as fast as it goes."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -29,17 +29,23 @@ class Replayed(NamedTuple):
 
 
 def replay_messages(
-    messages: Iterable[tuple[float, Message]], opening: Opening, wiring: Wiring, models: Models
+    messages: Iterable[tuple[float, Message]],
+    opening: Opening,
+    wiring: Wiring,
+    models: Models,
+    publish: Callable[[Event], None] = lambda _: None,
 ) -> Replayed:
     """The answers that a live server would give to a keyboard that sent these messages."""
     answers = _Answers(opening.time_s)
-    engine = Engine(opening, wiring, models, Sinks(answers.transcript.take))
+    engine = Engine(opening, wiring, models, Sinks(answers.transcript.take, publish))
     time_s = opening.time_s
     for time_s, message in messages:
         engine.hear(time_s, message)
+    if engine.controls.plays_along:
+        engine.obey(time_s, SetControls({"accompany": "auto"}))
     engine.obey(time_s, SetControls(_ENDLESS))
     engine.advance(time_s + _LAST_ANSWER_S)
-    return Replayed(answers.until(time_s + _LAST_ANSWER_S), engine.responder.answer.number)
+    return Replayed(answers.until(time_s + _LAST_ANSWER_S), engine.responder.answer.line.number)
 
 
 def replay_entries(

@@ -28,15 +28,16 @@ from sideman.realtime.engine.engine import TICKS_PER_S
 from sideman.realtime.engine.opening import Opening
 from sideman.realtime.engine.output.schedule import TRACK_NAMES
 from sideman.realtime.engine.output.sinks import Entry
+from sideman.realtime.midi_file.metas import PLAYER_TRACK, TAKE_MARK
 from sideman.realtime.midi_file.track import MAX_FILE_BYTES
 from sideman.realtime.takes.growing_file import PRIVATE_META, GrowingTrack, meta
 from sideman.realtime.takes.header import FORMAT, TakeFormat, TakeHeader
 
 TICKS_PER_BEAT = TICKS_PER_S // 2  # while it is being recorded, at 120 beats a minute
-KEYS_TRACK, PLAYER_TRACK = "Keys", "Player"
+KEYS_TRACK = "Keys"
 
 _TRACK_NAME, _MARKER, _KEY_SIGNATURE = 0x03, 0x06, 0x59
-_HEADER, _COMMAND, _CLOCK, _EARLIER = b"\x7dSideman take", b"\x7d\x01", b"\x7d\x02", b"\x7d\x03"
+_COMMAND, _CLOCK, _EARLIER = b"\x7d\x01", b"\x7d\x02", b"\x7d\x03"
 _SIGNS_OF_DAMAGE = OSError, EOFError, ValueError, LookupError, StopIteration, ArithmeticError
 
 
@@ -67,7 +68,7 @@ def new_tracks(header: TakeHeader, earlier: bytes) -> dict[str, GrowingTrack]:
     tracks = {name: GrowingTrack() for name in (KEYS_TRACK, PLAYER_TRACK, *TRACK_NAMES.values())}
     for name, track in tracks.items():
         track.add(0, meta(_TRACK_NAME, name.encode()))
-    tracks[KEYS_TRACK].add(0, meta(PRIVATE_META, _HEADER + msgspec.json.encode(header)))
+    tracks[KEYS_TRACK].add(0, meta(PRIVATE_META, TAKE_MARK + msgspec.json.encode(header)))
     tracks[KEYS_TRACK].add(0, meta(PRIVATE_META, _EARLIER + zlib.compress(earlier)))
     return tracks
 
@@ -89,7 +90,7 @@ def entry_event(entry: Entry) -> bytes:
 def read_take(path: Path) -> Take | None:
     """None for any other MIDI file."""
     content = read_whole(path, MAX_FILE_BYTES)
-    if _HEADER not in content:
+    if TAKE_MARK not in content:
         return None
     try:
         return _take(path, mido.MidiFile(file=io.BytesIO(content)))
@@ -99,7 +100,7 @@ def read_take(path: Path) -> Take | None:
 
 def _take(path: Path, file: "mido.MidiFile") -> Take:
     first, tracks = file.tracks[0], {track.name: track for track in file.tracks}
-    written = next(text for event in first if (text := _private(event, _HEADER)))
+    written = next(text for event in first if (text := _private(event, TAKE_MARK)))
     if msgspec.json.decode(written, type=TakeFormat).format > FORMAT:
         raise SidemanError(f"{path} was recorded by a newer Sideman; upgrade to replay it.")
     header = msgspec.json.decode(written, type=TakeHeader)

@@ -13,6 +13,7 @@ from sideman.realtime.engine.output.schedule import Hush, PartName, Replace, Sta
 from sideman.realtime.engine.output.sinks import Sinks
 
 _DRIFT_S = 0.003  # less than this is a clock's jitter, and no change of tempo
+_MOST_HEARD_STRETCH = 1.2  # no player changes tempo so suddenly; the tracker has changed its mind
 _UNDER_WAY_S = 0.01  # a message that is due this soon may be sent before an order can recall it
 
 
@@ -73,6 +74,12 @@ class Voice:
         count = round(old.beats(now_s))
         origin_s = beat.nearest_s(old.time_s(count)) - count * beat.period_s
         new = old._replace(origin_s=origin_s, period_s=beat.period_s)
+        is_heard = self._context.controls.pulse == "free"
+        if (
+            is_heard
+            and not 1 / _MOST_HEARD_STRETCH < beat.period_s / old.period_s < _MOST_HEARD_STRETCH
+        ):
+            return False
         if abs(new.time_s(count + 1) - old.time_s(count + 1)) < _DRIFT_S:
             return False
         open_s = now_s + self.early_s + _UNDER_WAY_S

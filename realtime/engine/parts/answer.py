@@ -1,245 +1,299 @@
-"""The part that answers: when it comes in, with what, and when it gives way."""
+"""The part that answers and solos: when it comes in, and when it gives way."""
 
 import math
-from collections import deque
 from functools import partial
 
-from sideman.models.melody.cue import CuePhrase
-from sideman.models.melody.improviser import Improviser
-from sideman.realtime.engine.context import NOTICE_S, Context
+from sideman.models.melody.improviser import Improviser, upbeat_beats
+from sideman.models.melody.turn import CuePhrase, Place
+from sideman.models.music.timeline import Beat, Timeline
+from sideman.realtime.engine.context import Context
 from sideman.realtime.engine.controls import Controls
-from sideman.realtime.engine.events import Answered, AnswerEnded, CueCause, Cued, Warned
+from sideman.realtime.engine.events import CueCause, Warned
 from sideman.realtime.engine.opening import Opening
 from sideman.realtime.engine.output.sinks import Sinks
-from sideman.realtime.engine.output.voice import Voice
 from sideman.realtime.engine.parts import turns
-from sideman.realtime.engine.parts.lines import Line, LineWriter
+from sideman.realtime.engine.parts.line_player import LinePlayer, OnTurn, Turn
+from sideman.realtime.engine.parts.lines import SOLO_BARS, LineWriter
 from sideman.realtime.engine.parts.part import Part
 from sideman.realtime.engine.parts.phrase import Phrase
-from sideman.realtime.engine.played import PlayedNote, as_notes
+from sideman.realtime.engine.played import PlayedNote
 
 _NOTHING_YET = "There is nothing to answer yet; play first."
 _LATE_FOOT_S = 0.05  # a cue this soon after a beat was meant for that beat
-_PHRASES_CARRIED_ON = 64  # into the next song; what earlier ones taught has faded by then
-_CHORD_SETTLES_S = 0.05
+_CHORD_SETTLES_S = 0.09  # after a beat, by when its chord has been heard
 _NEW_THOUGHT_S = 8.0  # unanswered notes from before such a silence are no part of the next phrase
 
 
 class AnswerPart(Part):
     def __init__(
-        self, context: Context, sinks: Sinks, improviser: Improviser, opening: Opening
+        self,
+        context: Context,
+        sinks: Sinks,
+        improviser: Improviser,
+        opening: Opening,
+        on_turn: OnTurn,
     ) -> None:
         super().__init__(context, sinks)
-        self.voices = (voice,) = (Voice("answer", context, sinks),)
-        self.number = opening.answers  # of the last answer
-        self.learned = deque(opening.phrases, _PHRASES_CARRIED_ON)
-        for phrase in self.learned:
-            improviser.learn(phrase)
-        self.is_answering = False
-        self._voice, self._writer = voice, LineWriter(improviser)
-        self._phrase, self._trade = Phrase(), turns.Trade()
-        self._line: Line | None = None  # the last, whether or not it is over
-        self._cause: CueCause = "command"
+        self.writer = LineWriter(context, improviser, opening)
+        self.line = LinePlayer(context, sinks, opening.answers, on_turn)
+        self.voices = (self.line.voice,)
+        self._melody, self._comping, self._trade = Phrase(), Phrase(), turns.Trade()
         self._was_learned = False  # the last phrase answered
         self._took_phrase = False  # the last answer
-        self._chord: set[int] = set()  # the pitch classes that the answer was made for
-        self._steer_s = math.inf
-
-    @property
-    def end_s(self) -> float:
-        """The end of the last answer's last beat."""
-        return self._voice.timeline.time_s(self._line.beats) if self._line else -math.inf
+        self._cue: tuple[CuePhrase | None, list[PlayedNote]] = (
+            None,
+            [],
+        )  # the last, and its left hand
+        self._bend_s = math.inf
 
     @property
     def awaits_pause(self) -> bool:
         controls = self._context.controls
-        is_listening = controls.cue == "pause" and not (controls.mute or self.is_answering)
-        return is_listening and bool(self._phrase)
+        is_listening = controls.cue == "pause" and not (controls.mute or self.line.is_playing)
+        return is_listening and bool(self._melody or self._comping)
+
+    @property
+    def beats_left(self) -> int | None:
+        """Of the present turn in a trade."""
+        context, line = self._context, self.line
+        end_s = self._trade.end_s(context.timeline, context.controls.trade_bars)
+        if line.cause == "bars" and line.end_s > context.now_s + context.timeline.period_s / 2:
+            end_s = line.end_s
+        if context.controls.cue != "bars" or end_s == math.inf:
+            return None
+        return round((end_s - context.now_s) / context.timeline.period_s)
 
     @property
     def wake_s(self) -> float:
-        return min(self._steer_s, self._over_s()) if self.is_answering else self._turn_s()
+        return min(self._bend_s, self.line.over_s) if self.line.is_playing else self._turn_s()
 
     def wake(self) -> None:
-        context = self._context
-        if not self.is_answering:
+        context, line = self._context, self.line
+        if not line.is_playing:
             self._take_turn()
-        elif self._steer_s <= context.now_s:
-            self._steer()
+        elif self._bend_s <= context.now_s:
+            self._bend()
         else:
-            self._stop(interrupted=False)
-            if context.controls.loop and self._line:
-                self._play(self._line, "loop", context.timeline.nearest_s(self._loop_s()))
+            line.finish()
+            if context.controls.loop and line.turn:
+                timeline = line.turn.timeline._replace(origin_s=line.end_s)
+                self._play(line.turn._replace(timeline=timeline), "loop")
 
     def hear_note(self, note: PlayedNote) -> None:
-        context, phrase, own = self._context, self._phrase, self._voice.timeline
-        if not note.is_melody:
-            if self.is_answering and self._cause not in ("repeat", "loop"):
-                beat_s = own.next_s(context.now_s + _CHORD_SETTLES_S + context.notice_s)
-                self._steer_s = min(self._steer_s, beat_s - context.notice_s)
-            return
-        # A traded solo ends on the downbeat of the next, so a note there is not coming back in.
-        if self.is_answering and self._cause == "bars" and own.beats(note.onset_s) < 1:
-            return
-        if self.is_answering and not context.controls.overlap:
-            if self._took_phrase and note.onset_s < own.origin_s - self._voice.early_s:
-                self._unlearn()
-                phrase.reopen()
-            self._stop()
+        context, line = self._context, self.line
+        if context.controls.cue == "bars":
+            self._trade.hear_note(note.onset_s, note.is_melody, context.timeline)
+        if note.is_melody and line.is_playing and line.turn:
+            # A traded solo ends on the downbeat of the next, so a note there is not coming back in.
+            if line.cause == "bars" and line.turn.timeline.beats(note.onset_s) < 1:
+                return
+            if not context.controls.overlap:
+                if self._took_phrase and note.onset_s < line.start_s:
+                    self._unlearn()
+                    self._melody.reopen()
+                line.cut_off()
+        phrase = self._melody if note.is_melody else self._comping
         if phrase and note.onset_s - phrase.quiet_from_s > _NEW_THOUGHT_S:
             phrase.notes.clear()
-        phrase.add(note)
-        if context.controls.cue == "bars":
-            self._trade.hear_note(note.onset_s, context.timeline)
+        if note.is_melody or not line.is_playing or line.cause == "solo":
+            phrase.add(note)
+
+    def hear_beat(self, beat: Beat) -> None:
+        context, line = self._context, self.line
+        if line.is_playing and line.cause == "solo" and not context.is_comping:
+            line.cut_off()
+        self._bend_s = context.now_s + _CHORD_SETTLES_S
+
+    def hear_chord(self) -> None:
+        self._bend_s = self._context.now_s
 
     def hear_controls(self, old: Controls) -> None:
         new = self._context.controls
         if new.cue != old.cue:
             self._trade.hand_over(-math.inf)
-            if old.cue != "pause":
-                self._phrase.close()  # or a phrase from long ago would be answered at once
+            if old.cue != "pause":  # or a phrase from long ago would be answered at once
+                self._close_phrase()
         if new.mute:
-            self._stop()
-        elif new.loop and not old.loop and not self.is_answering and not self._phrase:
+            self.line.cut_off()
+        elif new.loop and not old.loop and not self.line.is_playing and not self._melody:
             self.repeat("loop")
 
     def follow_timeline(self) -> None:
-        context = self._context
-        if self.is_answering and context.controls.on_beat and self._voice.follow(context.timeline):
-            self._publish()
+        if self.line.follow():
+            self._trade.move_hand_over(self.line.end_s)
 
     def stand_down(self) -> None:
-        self._stop()
-        self._phrase.close()
+        self.line.cut_off()
+        self._close_phrase()
         self._was_learned = False
         self._trade.hand_over(-math.inf)
 
     def cue(self) -> None:
-        self._answer("command", self._entry_s(), self._context.controls.length_beats)
+        """Enter on the next beat, which late in a bar is an upbeat to the next."""
+        timeline = self._phrase_timeline()
+        start_s = self._entry_s(timeline)
+        if start_s is None:
+            timeline, beat = timeline._replace(origin_s=self._context.now_s), 0
+        else:
+            timeline = timeline._replace(origin_s=timeline.nearest_bar_s(start_s + 1e-3))
+            beat = round(timeline.beats(start_s))
+        self._answer("command", timeline, Place(earliest_beat=beat, at_once=True))
 
     def repeat(self, cause: CueCause = "repeat") -> None:
-        if self._line:
-            self._play(self._line, cause, self._entry_s())
+        if self.line.turn:
+            self._play_again(self.line.turn, cause)
 
     def vary(self) -> None:
-        if self._line and not self._context.controls.mute:
-            line = self._writer.vary(self._line, self._context.controls)
-            self._play(line, "vary", self._entry_s())
+        if (turn := self.line.turn) and not self._context.controls.mute:
+            self._play_again(turn._replace(answer=self.writer.vary(turn.answer)), "vary")
 
     def forget_phrase(self) -> None:
-        if self._phrase:
-            self._phrase.notes.clear()
+        self._comping.notes.clear()
+        if self._melody:
+            self._melody.notes.clear()
             return
-        self._stop()
+        self.line.cut_off()
         self._unlearn()
-        self._phrase.answered, self._line = [], None
+        self._melody.answered, self._comping.answered, self.line.turn = [], [], None
 
     def _turn_s(self) -> float:
         context, controls = self._context, self._context.controls
         if controls.cue == "bars":
             return self._trade.end_s(context.timeline, controls.trade_bars) - context.notice_s
-        if controls.cue == "pause" and self._phrase:
-            return turns.pause_end_s(self._phrase, context.timeline, controls)
+        if controls.cue == "solo" and self._comping:
+            start_s = turns.solo_start_s(self._comping, self._melody, context)
+            if self.line.cause == "solo" and not self.line.was_cut_off:
+                start_s = max(start_s, context.timeline.nearest_bar_s(self.line.end_s))
+            return start_s - context.notice_s
+        # With a split, the left hand asks for nothing.
+        if controls.cue == "pause" and (self._melody or (self._comping and not controls.split)):
+            return turns.pause_end_s(self._melody or self._comping, context)
         return math.inf
-
-    def _over_s(self) -> float:
-        """No later than the last moment at which another line can be planned to follow."""
-        if self._context.controls.loop:
-            return self._loop_s() - self._context.notice_s
-        return min(self._voice.silent_s, self.end_s - self._voice.early_s - NOTICE_S)
-
-    def _loop_s(self) -> float:
-        return self._voice.timeline.next_bar_s(self.end_s)
 
     def _take_turn(self) -> None:
         context, controls = self._context, self._context.controls
-        timeline, start_s = context.timeline, context.now_s + context.notice_s
-        if len(self._phrase) < turns.FEWEST_NOTES:
-            self._phrase.notes.clear()
+        timeline, soonest_s = context.timeline, context.now_s + context.notice_s
+        if len(self._melody) < turns.FEWEST_NOTES:
+            self._melody.notes.clear()
+        has_played = bool(
+            self._melody or (self._comping and self._comping.strikes >= turns.FEWEST_NOTES)
+        )
+        if controls.cue == "solo":
+            has_played = context.is_comping
+        if controls.mute or not has_played:
+            self._melody.notes.clear()
+            self._comping.notes.clear()
             self._trade.hand_over(-math.inf)
-        elif controls.mute:
-            self.stand_down()
-        elif controls.cue == "bars":
-            beats = controls.trade_bars * timeline.metre.beats
-            self._answer("bars", timeline.next_s(start_s), beats)
-        else:
-            start_s = timeline.next_s(start_s) if controls.on_beat else start_s
-            self._answer("pause", start_s, controls.length_beats)
+        elif controls.cue != "pause":
+            bars = controls.trade_bars if controls.cue == "bars" else SOLO_BARS
+            timeline = timeline._replace(origin_s=timeline.nearest_bar_s(soonest_s))
+            beat = max(math.ceil(timeline.beats(context.now_s)), 0)
+            cause: CueCause = "bars" if controls.cue == "bars" else "solo"
+            self._answer(
+                cause, timeline, Place(bars=bars, earliest_beat=beat, closes=cause == "bars")
+            )
+        elif self._melody or turns.pause_end_s(self._comping, context) <= context.now_s:
+            self._answer_pause(soonest_s)
 
-    def _entry_s(self) -> float:
-        """Where an answer that is asked for now begins."""
-        now_s, controls = self._context.now_s, self._context.controls
-        soonest_s = now_s + controls.offset_ms / 1000 - _LATE_FOOT_S
-        return self._context.timeline.next_s(soonest_s) if controls.on_beat else now_s
+    def _answer_pause(self, soonest_s: float) -> None:
+        timeline, upbeat = self._phrase_timeline(), 0.0
+        if self._melody:
+            upbeat = upbeat_beats(self.writer.cue(self._melody.notes, timeline))
+        origin_s = soonest_s + upbeat * timeline.period_s
+        if self._context.controls.on_beat:
+            origin_s = timeline.next_bar_s(origin_s)
+        self._answer("pause", timeline._replace(origin_s=origin_s), Place(earliest_beat=-upbeat))
 
-    def _answer(self, cause: CueCause, start_s: float, beats: float) -> None:
-        now_s, controls = self._context.now_s, self._context.controls
-        if controls.mute:
-            return
-        cue = self._cue()
-        if not len(cue.notes):
-            self._sinks.publish(Warned(now_s, _NOTHING_YET))
-            return
-        self._stop()
-        at_once = partial(self._voice.start_at_once, controls.channel) if start_s <= now_s else None
-        self._play(self._writer.answer(cue, controls, beats, at_once), cause, start_s)
-        # Only now, with the first note on its way, is there time to learn.
-        if self._phrase:
-            self._took_phrase, self._was_learned = True, controls.remember
-            self._phrase.close()
-            if controls.remember:
-                self._writer.improviser.learn(cue)
-                self.learned.append(cue)
-
-    def _cue(self) -> CuePhrase:
-        """The open phrase, or else the last that was answered, or else the left hand's chord."""
-        context, timeline, held = self._context, self._context.timeline, self._context.held
-        left = [note for note in held if not note.is_melody]
-        chord = sorted({note.pitch for note in left or (held if len(held) >= 3 else ())})
-        self._chord = {pitch % 12 for pitch in chord}
-        notes = as_notes(self._phrase.notes or self._phrase.answered or left, context.now_s)
-        return CuePhrase(notes, context.key.key, timeline.origin_s, timeline.period_s, tuple(chord))
-
-    def _play(self, line: Line, cause: CueCause, start_s: float) -> None:
+    def _phrase_timeline(self) -> Timeline:
+        """A phrase that is over can be read again as a whole; under comping, the count goes on."""
         context = self._context
+        if self._melody and not context.is_comping:
+            return context.reread(self._melody.notes[0].onset_s)
+        return context.timeline
+
+    def _entry_s(self, timeline: Timeline) -> float | None:
+        """The beat on which a line that is asked for now begins; None if it begins at once."""
+        context, controls = self._context, self._context.controls
+        if not (controls.on_beat and context.is_counting):
+            return None
+        return timeline.next_s(context.now_s + controls.offset_ms / 1000 - _LATE_FOOT_S)
+
+    def _answer(self, cause: CueCause, timeline: Timeline, place: Place) -> None:
+        """`timeline` has the answer's bar line as its beat 0."""
+        context, line, melody = self._context, self.line, self._melody
         if context.controls.mute:
             return
-        self._stop()
-        self._line, self._cause, self.is_answering = line, cause, True
-        self._took_phrase, self._steer_s, self.number = False, math.inf, self.number + 1
-        timeline = context.timeline._replace(origin_s=start_s)
-        self._voice.plan(timeline, line.notes, context.controls.channel, 0)
-        self._sinks.publish(Cued(context.now_s, cause))
-        self._publish()
-        self._trade.hand_over(self.end_s)
+        is_new, last = bool(melody), line.turn
+        if is_new:  # a phrase is counted by the beat that it was played to
+            heard = timeline if context.controls.on_beat else self._phrase_timeline()
+            self._cue = self.writer.cue(melody.notes, heard), self._left_hand()
+        elif cause != "command" or not melody.answered:
+            self._cue = None, []
+            if not (self._comping or self._comping.answered or context.is_comping):
+                self._sinks.publish(Warned(context.now_s, _NOTHING_YET))
+                return
+        cue, left_hand = self._cue
+        line.cut_off()
+        on_first = None
+        if cue and place.at_once and timeline.time_s(place.earliest_beat) <= context.now_s:
+            on_first = partial(line.voice.start_at_once, context.controls.channel)
+        answer = self.writer.line(cue, last.answer if last else None, timeline, place, on_first)
+        timeline = timeline._replace(metre=answer.metre)
+        self._play(Turn(timeline, answer, left_hand, cue.timeline if cue else timeline), cause)
+        # Only now, with the first note on its way, is there time to learn.
+        self._took_phrase, self._was_learned = is_new, is_new and context.controls.remember
+        if cue and self._was_learned:
+            self.writer.learn(cue)
+        melody.close()
+        if cause != "solo":
+            self._comping.close()
 
-    def _steer(self) -> None:
-        """Think again from the next beat, if the left hand has moved to another chord."""
-        context, line, own, chord = self._context, self._line, self._voice.timeline, self._chord
-        self._steer_s = math.inf
-        assert line
-        beat, cue = max(0, round(own.beats(context.now_s + context.notice_s))), self._cue()
-        if self._chord and self._chord != chord and beat < line.beats and len(cue.notes):
-            rest = self._writer.go_on(cue, context.controls, beat, line.beats)
-            begun = [note for note in line.notes if note.onset_beats < beat]
-            self._line = line._replace(notes=begun + rest)
-            self._voice.plan(own, rest, context.controls.channel, beat)
-            self._publish()
+    def _left_hand(self) -> list[PlayedNote]:
+        from_s = self._melody.notes[0].onset_s - self._context.timeline.period_s
+        return [note for note in self._comping.notes if note.onset_s >= from_s]
 
-    def _stop(self, interrupted: bool = True) -> None:
-        if self.is_answering:
-            self.is_answering = False
-            self._voice.stop()
-            self._sinks.publish(AnswerEnded(self._context.now_s, self.number, interrupted))
+    def _play_again(self, turn: Turn, cause: CueCause) -> None:
+        """From the first bar line that leaves room for its upbeat."""
+        context = self._context
+        timeline = context.timeline._replace(metre=turn.answer.metre)
+        lead_s = turn.answer.notes[0].onset_beats * timeline.period_s
+        start_s = self._entry_s(timeline)
+        origin_s = context.now_s - lead_s
+        if start_s is not None:
+            origin_s = context.timeline.next_bar_s(start_s - min(lead_s, 0))
+        self.line.cut_off()
+        self._play(turn._replace(timeline=timeline._replace(origin_s=origin_s)), cause)
 
-    def _publish(self) -> None:
-        assert self._line
-        key, tempo_bpm = self._line.key, round(self._voice.timeline.tempo_bpm, 1)
-        told = self._voice.to_come(), str(key) if key else None, self._line.style, tempo_bpm
-        self._sinks.publish(Answered(self._context.now_s, self.number, *told))
+    def _play(self, turn: Turn, cause: CueCause) -> None:
+        if not self._context.controls.mute:
+            self._took_phrase, self._bend_s = False, math.inf
+            self.line.play(turn, cause)
+            self._trade.hand_over(self.line.end_s)
+
+    def _bend(self) -> None:
+        context, turn, self._bend_s = self._context, self.line.turn, math.inf
+        if (
+            turn
+            and context.is_comping
+            and not context.controls.chart
+            and self.line.cause not in ("repeat", "loop")
+        ):
+            beat = max(
+                turn.timeline.beats(context.now_s + context.controls.offset_ms / 1000 + 0.02), 0
+            )
+            if bent := self.writer.bend(turn.answer, turn.timeline, beat):
+                self.line.change(bent, beat)
+
+    def _close_phrase(self) -> None:
+        if self._melody:
+            self._cue = (
+                self.writer.cue(self._melody.notes, self._context.timeline),
+                self._left_hand(),
+            )
+        self._melody.close()
+        self._comping.close()
 
     def _unlearn(self) -> None:
         if self._was_learned:
-            self._writer.improviser.forget_last_phrase()
-            self.learned.pop()
+            self.writer.unlearn()
         self._was_learned = False

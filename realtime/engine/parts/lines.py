@@ -1,90 +1,105 @@
-"""Asks the improviser for lines, in the terms of the player's controls."""
+"""Asks the improviser for lines, in the terms of the context and the player's controls."""
 
 import math
-from typing import NamedTuple
+import statistics
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import replace
 
-from sideman.models.melody.cue import AnswerControls, CuePhrase
 from sideman.models.melody.improviser import Improviser, OnFirst
-from sideman.models.music.keys import Key
-from sideman.models.music.performance import Notes
-from sideman.models.music.timeline import PlannedNote
-from sideman.realtime.engine.controls import Controls
+from sideman.models.melody.turn import Answer, AnswerControls, CuePhrase, Place
+from sideman.models.music.chords import Chord, PlannedChord
+from sideman.models.music.timeline import Timeline
+from sideman.realtime.engine.context import Context
+from sideman.realtime.engine.opening import Opening
+from sideman.realtime.engine.played import PlayedNote, as_notes
 
-_LONGEST_MATCHED_BEATS = 32  # a whole song is not answered with another
+SOLO_BARS = 4
 
-
-_SHORTEST_NOTE_BEATS = 1 / 32
-
-
-class Line(NamedTuple):
-    """An answer in beats, so that it can be played again at another tempo."""
-
-    notes: list[PlannedNote]
-    beats: int  # with the rest at its end
-    key: Key | None
-    style: str
+_PHRASES_CARRIED_ON = 64  # into the next song; what earlier ones taught has faded by then
+_LONGEST_BARS = 16  # of an answer whose length is left to the phrase
+_ORDINARY_VELOCITY, _OVER_THE_CHORDS = 72, 10
+_HIGHEST_FLOOR = 67  # a line over high chords keeps at least this much of its range
 
 
 class LineWriter:
-    def __init__(self, improviser: Improviser) -> None:
-        self.improviser = improviser
-        self._period_s = 1.0  # of the last cue, at which the improviser varies its answer
+    def __init__(self, context: Context, improviser: Improviser, opening: Opening) -> None:
+        self._context, self._improviser = context, improviser
+        self.learned = deque(opening.phrases, _PHRASES_CARRIED_ON)
+        improviser.count = opening.answers
+        for phrase in self.learned:
+            improviser.learn(phrase)
 
-    def answer(
-        self, cue: CuePhrase, controls: Controls, beats: float, on_first: OnFirst | None
-    ) -> Line:
-        """With `beats` 0, it is about as long as the cue."""
-        self._period_s = cue.period_s
-        beats = beats and max(beats, 1.0)
-        cue_s = cue.notes["onset_s"].item(-1) - cue.notes["onset_s"].item(0)
-        if not beats and cue_s > _LONGEST_MATCHED_BEATS * cue.period_s:
-            beats = _LONGEST_MATCHED_BEATS
-        notes = self.improviser.answer(cue, _wishes(controls, beats), on_first)
-        line = _in_beats(notes, cue.period_s, 0, beats or math.inf)
-        length = math.ceil(beats) or _whole_beats(line)
-        return Line(line, length, cue.key, self.improviser.style_name)
+    def cue(self, notes: Sequence[PlayedNote], timeline: Timeline) -> CuePhrase:
+        context = self._context
+        chords = context.chords_since(notes[0].onset_s)
+        played = as_notes(notes, context.now_s)
+        return CuePhrase(played, context.scale, timeline, chords, context.key.locked)
 
-    def vary(self, last: Line, controls: Controls) -> Line:
-        notes = self.improviser.vary(_wishes(controls, last.beats))
-        line = _in_beats(notes, self._period_s, 0, last.beats) or last.notes
-        return last._replace(notes=line, style=self.improviser.style_name)
+    def line(
+        self,
+        cue: CuePhrase | None,
+        last: Answer | None,
+        timeline: Timeline,
+        place: Place,
+        on_first: OnFirst | None = None,
+    ) -> Answer:
+        """From `timeline`'s beat 0: an answer to the cue, or with none a phrase of a solo."""
+        context = self._context
+        if context.controls.chart or context.is_comping or place.bars or cue is None:
+            bars = place.bars or math.ceil(context.controls.length_beats / timeline.metre.beats)
+            place = replace(place, chords=context.chords_ahead(timeline, bars or _LONGEST_BARS))
+        if cue:
+            return self._improviser.answer(cue, self._wishes(), place, on_first)
+        recent = context.comping(2 * timeline.bar_s)
+        loudness = statistics.fmean([note.velocity for note in recent] or [_ORDINARY_VELOCITY])
+        strikes = len({round(4 * timeline.beats(note.onset_s)) for note in recent})
+        busyness = min(0.25 + 0.125 * strikes / timeline.metre.beats, 1.0)
+        manner = min(loudness + _OVER_THE_CHORDS, 120), busyness
+        return self._improviser.solo(last, context.scale, timeline, place, *manner, self._wishes())
 
-    def go_on(self, cue: CuePhrase, controls: Controls, beat: int, end: int) -> list[PlannedNote]:
-        """New notes for the rest of a line."""
-        self._period_s = cue.period_s
-        notes = self.improviser.answer(cue, _wishes(controls, end - beat))
-        return _in_beats(notes, cue.period_s, beat, end)
+    def vary(self, answer: Answer) -> Answer:
+        return self._improviser.vary(answer, self._context.scale, self._wishes())
+
+    def bend(self, answer: Answer, timeline: Timeline, beat: float) -> Answer | None:
+        """The line from `beat` on over the player's chord, unless that was the one planned."""
+        context, heard = self._context, self._context.chord
+        # A chord may be pushed ahead of its beat.
+        planned = [_chord_at(answer.chords, at) for at in (beat, beat + 0.5)]
+        if heard is None or any(
+            own and own.pitch_classes[:3] == heard.pitch_classes[:3] for own in planned
+        ):
+            return None
+        ahead = context.chords_ahead(timeline, answer.bars) or ()
+        chords = [own for own in answer.chords if own.beat < beat]
+        chords += [PlannedChord(beat, heard), *(own for own in ahead if own.beat > beat + 0.5)]
+        return self._improviser.bend(answer, beat, chords)
+
+    def learn(self, cue: CuePhrase) -> None:
+        self._improviser.learn(cue)
+        self.learned.append(cue)
+
+    def unlearn(self) -> None:
+        self._improviser.forget_last_phrase()
+        self.learned.pop()
+
+    def _wishes(self) -> AnswerControls:
+        context, controls = self._context, self._context.controls
+        lowest, highest = controls.lowest or controls.split, controls.highest
+        if context.is_comping and not lowest:
+            top = max(note.pitch for note in context.comping(2 * context.timeline.bar_s))
+            lowest = min(top, _HIGHEST_FLOOR, (highest or 127) - 12)
+        if lowest and highest:
+            lowest, highest = sorted((lowest, highest))
+        return AnswerControls(
+            beats=controls.length_beats or None,
+            adventurousness=controls.adventurousness,
+            quoting=controls.quoting,
+            density=controls.density,
+            lowest=max(lowest, 0) or None,
+            highest=highest or None,
+        )
 
 
-def _wishes(controls: Controls, beats: float) -> AnswerControls:
-    lowest, highest = controls.lowest or controls.split, controls.highest
-    if lowest and highest:
-        lowest, highest = sorted((lowest, highest))
-    return AnswerControls(
-        beats=beats or None,
-        adventurousness=controls.adventurousness,
-        quoting=controls.quoting,
-        density=controls.density,
-        lowest=lowest or None,
-        highest=highest or None,
-    )
-
-
-def _in_beats(
-    notes: Notes, period_s: float, from_beats: float, to_beats: float
-) -> list[PlannedNote]:
-    """The improviser's notes, moved to `from_beats` and cut at `to_beats`."""
-    line: list[PlannedNote] = []
-    for onset_s, release_s, pitch, velocity, _ in notes.tolist():
-        onset = from_beats + onset_s / period_s
-        if onset >= to_beats - _SHORTEST_NOTE_BEATS:
-            break
-        if line and line[-1].pitch == pitch and line[-1].release_beats > onset:
-            line[-1] = line[-1]._replace(release_beats=onset)  # or its release would end this one
-        release = max(from_beats + release_s / period_s, onset + _SHORTEST_NOTE_BEATS)
-        line.append(PlannedNote(onset, min(release, to_beats), pitch, max(velocity, 1)))
-    return line
-
-
-def _whole_beats(notes: list[PlannedNote]) -> int:
-    return math.ceil(max(note.release_beats for note in notes) - _SHORTEST_NOTE_BEATS) or 1
+def _chord_at(chords: Sequence[PlannedChord], beat: float) -> Chord | None:
+    return next((own.chord for own in reversed(chords) if own.beat <= beat), None)

@@ -2,6 +2,7 @@
 
 import math
 
+from sideman.models.music.timeline import Beat
 from sideman.realtime.engine.context import Context
 from sideman.realtime.engine.controls import Controls
 from sideman.realtime.engine.output.sinks import Sinks
@@ -29,7 +30,13 @@ class Part:
         """Must move `wake_s` on."""
 
     def hear_note(self, note: PlayedNote) -> None:
-        """The player has pressed a key."""
+        """The player has pressed a key, and it has been given to a hand."""
+
+    def hear_beat(self, beat: Beat) -> None:
+        """A beat has been counted."""
+
+    def hear_chord(self) -> None:
+        """The player's chord has changed."""
 
     def hear_controls(self, old: Controls) -> None:
         """Some of the controls have changed."""

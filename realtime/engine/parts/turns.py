@@ -1,9 +1,9 @@
-"""When Sideman's turn comes of itself: after a pause, or after the player's bars."""
+"""When Sideman's turn comes of itself: after a pause, after the player's bars, or over chords."""
 
 import math
 
 from sideman.models.music.timeline import Timeline
-from sideman.realtime.engine.controls import Controls
+from sideman.realtime.engine.context import Context
 from sideman.realtime.engine.parts.phrase import Phrase
 
 FEWEST_NOTES = 3  # one or two are a slip of the hand
@@ -12,15 +12,24 @@ _SHORTEST_PAUSE_S = 0.2
 _STRIDES_IN_A_PAUSE = 1.5
 _LONGEST_STRIDE_S = 2.0
 _STRAY_S = 2.0  # after which a note or two are not the start of something slow
+_BARS_BEFORE_A_SOLO = 2  # in which to hear the bar and the chords
 
 
-def pause_end_s(phrase: Phrase, timeline: Timeline, controls: Controls) -> float:
+def pause_end_s(phrase: Phrase, context: Context) -> float:
     """When the silence will have been long enough. The gaps in slow staccato never are."""
     if len(phrase) < FEWEST_NOTES:
         return phrase.quiet_from_s + _STRAY_S
-    pause_s = max(controls.pause_beats * timeline.period_s, _SHORTEST_PAUSE_S)
+    pause_s = max(context.controls.pause_beats * context.timeline.period_s, _SHORTEST_PAUSE_S)
     overdue_s = _STRIDES_IN_A_PAUSE * min(phrase.stride_s, _LONGEST_STRIDE_S)
     return max(phrase.quiet_from_s + pause_s, phrase.notes[-1].onset_s + overdue_s)
+
+
+def solo_start_s(comping: Phrase, melody: Phrase, context: Context) -> float:
+    """The first bar line by which the chords are under way and any melody is over."""
+    timeline = context.timeline
+    soonest_s = timeline.nearest_bar_s(comping.began_s) + _BARS_BEFORE_A_SOLO * timeline.bar_s
+    quiet_s = pause_end_s(melody, context) if melody else -math.inf
+    return timeline.next_bar_s(max(soonest_s, quiet_s, context.now_s + context.notice_s))
 
 
 class Trade:
@@ -30,11 +39,12 @@ class Trade:
         self._began_s = math.inf
         self._handed_over_s = -math.inf
 
-    def hear_note(self, time_s: float, timeline: Timeline) -> None:
-        if self._began_s == math.inf:
-            # An upbeat before the end of Sideman's bars, or a rest after it, keeps the form.
-            is_in_form = abs(time_s - self._handed_over_s) < timeline.bar_s
-            self._began_s = self._handed_over_s if is_in_form else time_s
+    def hear_note(self, time_s: float, is_melody: bool, timeline: Timeline) -> None:
+        if self._began_s < math.inf or time_s < self._handed_over_s - timeline.bar_s * is_melody:
+            return  # counted already, or still Sideman's turn
+        # An upbeat before the end of Sideman's bars, or a late entry after it, keeps the form.
+        is_in_form = time_s - self._handed_over_s < 2 * timeline.bar_s
+        self._began_s = self._handed_over_s if is_in_form else time_s
 
     def end_s(self, timeline: Timeline, bars: int) -> float:
         """The bar line after the player's last bar; infinite until they begin."""
@@ -45,3 +55,6 @@ class Trade:
     def hand_over(self, time_s: float) -> None:
         """The player's next turn is due at this time."""
         self._began_s, self._handed_over_s = math.inf, time_s
+
+    def move_hand_over(self, time_s: float) -> None:
+        self._handed_over_s = time_s

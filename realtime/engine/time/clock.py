@@ -6,7 +6,7 @@ from msgspec import Struct, field
 
 from sideman.models.music import midi
 from sideman.models.music.midi import CLOCKS_PER_BEAT, Message
-from sideman.models.music.timeline import Timeline
+from sideman.models.music.timeline import SURE_BAR, Timeline
 from sideman.realtime.engine.controls import FASTEST_BPM, SLOWEST_BPM
 from sideman.realtime.engine.output.schedule import Hush, Order, Send
 
@@ -17,6 +17,9 @@ _CLOCKS_PER_SIXTEENTH = CLOCKS_PER_BEAT // 4  # the unit of a song position
 _FEWEST_TICKS = 6
 _PLAN_AHEAD_S = 0.05
 _MOST_STRETCH = 1.1  # of one beat, so that a drum machine catches up without a lurch
+_MOST_EASED = 1.03  # from one beat to the next, while following hands
+_EASING = 0.5  # the share of a heard beat's error that the next makes up
+_MOST_BEATS_ASTRAY = 6
 
 
 class ClockFollower(Struct):
@@ -56,10 +59,12 @@ class ClockFollower(Struct):
 
 
 class ClockSender:
-    """Plans a beat of ticks at a time, stretched a little to meet the pulse as it moves."""
+    """Starts on a bar line, and plans a beat of ticks at a time, easing towards the timeline."""
 
     def __init__(self) -> None:
         self._beat_s = math.inf  # the first that is not yet planned
+        self._period_s = 0.0  # of the last that was
+        self._beats = self._beats_astray = 0
 
     @property
     def wake_s(self) -> float:
@@ -69,8 +74,14 @@ class ClockSender:
     def is_running(self) -> bool:
         return self._beat_s < math.inf
 
+    @property
+    def is_astray(self) -> bool:
+        """Whether it has been out of the player's bar for so long that it must start again."""
+        return self._beats_astray >= _MOST_BEATS_ASTRAY
+
     def start(self, now_s: float, timeline: Timeline) -> Order:
-        self._beat_s = timeline.next_s(now_s + _PLAN_AHEAD_S)
+        self._beat_s, self._period_s = timeline.next_bar_s(now_s + _PLAN_AHEAD_S), timeline.period_s
+        self._beats = self._beats_astray = 0
         # MIDI 1.0 asks for a millisecond between a start and its first tick.
         return Send("clock", [(self._beat_s - 0.001, (midi.START,))])
 
@@ -78,14 +89,27 @@ class ClockSender:
         self._beat_s = math.inf
         return Hush("clock")
 
-    def plan_beat(self, timeline: Timeline) -> Order:
-        wanted_s = timeline.nearest_s(self._beat_s + timeline.period_s) - self._beat_s
-        length_s = min(
-            max(wanted_s, timeline.period_s / _MOST_STRETCH), timeline.period_s * _MOST_STRETCH
-        )
+    def plan_beat(self, timeline: Timeline, is_heard: bool) -> Order:
+        late_s = self._beat_s - timeline.nearest_s(self._beat_s)
+        if is_heard:
+            wanted_s, about_s, most = (
+                timeline.period_s - _EASING * late_s,
+                self._period_s,
+                _MOST_EASED,
+            )
+        else:
+            wanted_s, about_s, most = timeline.period_s - late_s, timeline.period_s, _MOST_STRETCH
+        length_s = min(max(wanted_s, about_s / most), about_s * most)
+        is_in_bar = timeline.place(self._beat_s) == self._beats % timeline.metre.beats + 1
+        is_astray = not is_in_bar and timeline.bar_confidence >= SURE_BAR
+        self._beats_astray = (self._beats_astray + 1) * is_astray
         ticks: list[tuple[float, Message]] = [
             (self._beat_s + length_s * tick / CLOCKS_PER_BEAT, (midi.CLOCK,))
             for tick in range(CLOCKS_PER_BEAT)
         ]
-        self._beat_s += length_s
+        self._beat_s, self._period_s, self._beats = (
+            self._beat_s + length_s,
+            length_s,
+            self._beats + 1,
+        )
         return Send("clock", ticks)

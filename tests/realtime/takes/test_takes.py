@@ -100,14 +100,14 @@ def test_a_growing_file_is_whole_after_every_flush(tmp_path):
     for _ in range(40):
         for number in (0, 1):
             for _ in range(pick([0, 1, 600])):
-                tick += pick([1, 200])
-                tracks[number].add(tick, bytes((0x80, 60, 0)))
-                tracks[number].add(tick, bytes((0x90, 60, 80)))
+                tick += pick([30, 200])
+                tracks[number].add(tick, bytes((0x80, 60 + number, 0)))
+                tracks[number].add(tick, bytes((0x90, 60 + number, 80)))
                 counts[number] += 1
         file.flush(tick + 9)
         assert len(read_performance(path).notes) == sum(counts)
     padded = path.stat().st_size
-    file.close(tick + 2**29)  # three days later
+    path.write_bytes(file.close(tick + 2**29))  # three days later
     assert path.stat().st_size < padded
     read = mido.MidiFile(path).tracks
     assert [sum(event.type == "note_on" for event in track) for track in read] == counts

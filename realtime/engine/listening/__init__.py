@@ -1,0 +1,1 @@
+"""Runs the listening models on the live stream, writes the context and tells what is heard."""
