@@ -93,7 +93,8 @@ class Rehearsal:
 
     @property
     def answers(self):
-        return self.told(Answered)
+        """Each as it was first told."""
+        return [*{answer.number: answer for answer in self.told(Answered)[::-1]}.values()][::-1]
 
     @property
     def key(self):

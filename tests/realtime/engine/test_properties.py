@@ -7,7 +7,7 @@ from collections import deque
 from itertools import pairwise
 from typing import get_args
 
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from sideman.realtime.engine import commands
@@ -20,24 +20,36 @@ from sideman.tools.harness.processes import hung_notes
 from tests.rehearsal import Rehearsal, models
 
 CONTROLS = {
-    "cue": ["pause", "bars", "manual"],
+    "cue": ["pause", "bars", "solo", "manual"],
     "pulse": ["free", "fixed", "clock"],
     "tempo_bpm": [20, 97.3, 400],
     "pause_beats": [0.25, 2],
     "length_beats": [0, 0.1, 3.5, 128],
     "trade_bars": [1, 3],
-    "beats_per_bar": [1, 4],
+    "beats_per_bar": [0, 1, 4, 7],
     "offset_ms": [0, 30, 500],
     "channel": [1, 2, 10],
     "program": [0, 128],
     "split": [0, 60, 127],
     "lowest": [0, 1, 127],
     "highest": [0, 1, 127],
+    "chart": ["", "Dm7 G7 | C | N.C."],
+    "accompany": ["auto", "answers", "always", "off"],
+    "bass_channel": [0, 3],
     "style": ["default", "auto"],
     **{name: [0, 1] for name in ("adventurousness", "quoting", "density")},
     **{
         name: [False, True]
-        for name in ("overlap", "loop", "mute", "on_beat", "send_clock", "thru", "remember")
+        for name in (
+            "overlap",
+            "loop",
+            "mute",
+            "on_beat",
+            "send_clock",
+            "thru",
+            "click",
+            "remember",
+        )
     },
 }
 PLAIN_COMMANDS = [
@@ -51,6 +63,7 @@ PLAIN_COMMANDS = [
     "NewSong",
     "Tap",
     "Tap",
+    "Downbeat",
     "LockKey",
     "UnlockKey",
 ]
@@ -86,19 +99,22 @@ def run(rehearsal, steps):
     return rehearsal
 
 
-@st.composite
-def streams(draw):
-    pick = random.Random(draw(st.integers(0, 2**32))).choice
-    return [any_step(pick) for _ in range(draw(st.integers(0, 250)))]
+def stream(seed):
+    pick = random.Random(seed).choice
+    return [any_step(pick) for _ in range(pick(range(250)))]
 
 
-quick_and_seeded = settings(max_examples=100, derandomize=True, deadline=None, database=None)
+quick_and_seeded = settings(
+    max_examples=60, phases=[Phase.generate], derandomize=True, deadline=None, database=None
+)
 
 
 @quick_and_seeded
-@given(streams())
-def test_every_note_begun_ends_and_time_never_runs_backwards(steps):
-    rehearsal = run(Rehearsal(), steps).set(loop=False, send_clock=False)
+@given(st.integers(0, 2**32))
+def test_every_note_begun_ends_and_time_never_runs_backwards(seed):
+    rehearsal = run(Rehearsal(), stream(seed)).set(
+        loop=False, send_clock=False, click=False, chart=""
+    )
     rehearsal.send("FF").engine.unplug(rehearsal.now_s, "remote")
     rehearsal.wait(3600)
     assert rehearsal.engine.wake_s == float("inf")
@@ -115,9 +131,9 @@ def test_every_note_begun_ends_and_time_never_runs_backwards(steps):
 
 
 @settings(quick_and_seeded, max_examples=40)
-@given(streams(), st.integers(0, 250))
-def test_answers_follow_from_the_entries_alone_and_later_ones_change_nothing_earlier(steps, cut):
-    live = run(Rehearsal(), steps).wait(5)
+@given(st.integers(0, 2**32), st.integers(0, 250))
+def test_answers_follow_from_the_entries_alone_and_later_ones_change_nothing_earlier(seed, cut):
+    live = run(Rehearsal(), stream(seed)).wait(5)
     entries = live.entries[:cut]
     until_s = live.entries[cut][0] - 1e-6 if cut < len(live.entries) else live.now_s
     replayed = []

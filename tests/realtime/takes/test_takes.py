@@ -10,8 +10,9 @@ import numpy as np
 import pytest
 
 from sideman.models.errors import SidemanError
+from sideman.models.music.timeline import Metre
 from sideman.realtime.engine import commands
-from sideman.realtime.engine.events import Answered
+from sideman.realtime.engine.events import Answered, BeatHeard, ChordHeard
 from sideman.realtime.engine.opening import Opening
 from sideman.realtime.engine.output.sinks import Sinks
 from sideman.realtime.engine.responder import Responder
@@ -22,11 +23,12 @@ from sideman.realtime.takes.header import FORMAT, StoredOpening, TakeHeader
 from sideman.realtime.takes.recorder import Recorder, new_take_path
 from sideman.realtime.takes.take import read_take
 from sideman.tools.harness.processes import eventually
+from sideman.tools.synthetic.comping import comping
 from sideman.trained.catalogue import find_style
 from tests.cli import json_lines, sideman
 from tests.live import CUE, quick_cadence
 from tests.music import tune
-from tests.rehearsal import Rehearsal, models
+from tests.rehearsal import START_S, Rehearsal, models
 
 FIXTURE = Path(__file__).parents[2] / "fixtures" / "take-1.mid"
 
@@ -211,5 +213,61 @@ def test_a_song_after_a_silence_replays_from_its_stored_opening():
         if time_s >= opening.time_s:
             responder.take(time_s, entry)
     responder.advance(live.now_s)
-    assert [event for event in told if isinstance(event, Answered)] == live.answers[1:]
+    assert [event for event in told if isinstance(event, Answered)] == [
+        own for own in live.told(Answered) if own.number == 2
+    ]
     assert live.answers[1].key == "E minor"
+
+
+def test_a_take_of_a_waltz_has_its_downbeats_on_its_bar_lines_and_replays_exactly(tmp_path):
+    waltz = comping(
+        "a take",
+        texture="oom-pah",
+        metre=Metre(3),
+        tempo_bpm=150,
+        bars=16,
+        upbeat_beats=1,
+        hands="both",
+        drift=0.05,
+    )
+    live = Rehearsal().wait(1.3).play(waltz.performance).wait(30)
+    heard = [(own.time_s, own) for own in live.events if isinstance(own, BeatHeard | ChordHeard)]
+    happenings = sorted([*live.entries, *live.orders, *heard], key=lambda own: own[0])
+    header = TakeHeader(FORMAT, StoredOpening.of(live.opening), start_s=START_S)
+    recorder = Recorder(
+        path := new_take_path(tmp_path), header, b"", happenings, lambda: START_S, lambda *_: None
+    )
+    recorder.end(live.now_s)
+    recorder.thread.join()
+
+    file, bar_lines, tick, bar_ticks = mido.MidiFile(path), [0], 0, None
+    for event in file.tracks[0]:
+        tick += event.time
+        while bar_ticks and bar_lines[-1] + bar_ticks <= tick:
+            bar_lines.append(bar_lines[-1] + bar_ticks)
+        if event.type == "time_signature":
+            bar_ticks = 4 * file.ticks_per_beat * event.numerator // event.denominator
+    tracks = {track.name: track for track in file.tracks}
+    ticks = np.cumsum([event.time for event in tracks["Player"]])
+    onsets = ticks[[event.type == "note_on" for event in tracks["Player"]]]
+    notes = waltz.performance.notes
+    assert part(path, "Player")[:, 0] == pytest.approx(notes["onset_s"] + 1.3, abs=0.001)
+    downbeats = onsets[abs(notes["onset_s"][:, None] - np.array(waltz.bar_lines_s)).min(1) < 0.04]
+    assert len(downbeats) > 16
+    assert abs(downbeats[:, None] - np.array(bar_lines)).min(1).max() < file.ticks_per_beat / 5
+    channels = [
+        {own.channel for own in tracks[name] if not own.is_meta} for name in ("Player", "Sideman")
+    ]
+    assert channels[1] and not channels[0] & channels[1]
+    assert any(event.type == "marker" for event in file.tracks[0])
+    assert read_take(path).entries == live.entries
+
+
+def test_a_take_that_another_program_has_open_is_still_finished(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(13, "Access is denied")
+
+    (path := tmp_path / "take.mid").write_bytes(b"with room to spare")
+    monkeypatch.setattr(Path, "replace", refuse)
+    growing_file.replace_take(path, b"finished")
+    assert path.read_bytes() == b"finished"
