@@ -14,16 +14,16 @@ from sideman.models.music.performance import Notes
 from sideman.models.rnn.kernels.lanes import Floats
 
 TOGETHER_S = 0.04  # the spread of a chord that is meant to be struck at once
-NOTES_RECALLED = 40
+NOTES_RECALLED = 48
 
 _LONGEST_RECALL_S = 12.0
 _REGISTERS = (40, 48, 56, 62, 68, 74, 82, 90)
 _LOUDNESS_STEP = 16
 # Earlier notes that a note may follow on from, and how many numbers describe each.
-_LAST_TOP, _STEP_AWAY, _SAME_PITCH, _HIGHEST_HELD, _LEADING = range(_RELATIVES := 5)
-_RELATION_SIZE = 9
+_LAST_TOP, _STEP_AWAY, _SAME_PITCH, _HIGHEST_HELD, _LEADING, _ALIKE = range(_RELATIVES := 6)
+_RELATION_SIZE = 11
 _OWN_SIZE = len(_REGISTERS) + 16
-_SURROUNDINGS_SIZE = 12
+_SURROUNDINGS_SIZE = 18
 FEATURE_COUNT = _OWN_SIZE + _SURROUNDINGS_SIZE + _RELATIVES * _RELATION_SIZE
 
 DESCRIBED = np.dtype(
@@ -124,6 +124,7 @@ def _among_earlier(
     mass = higher = louder = height = loudness = same_tone = overlapping = 0.0
     held_above = held_below = 0
     lead, loudest = -math.inf, 0
+    voice = voice_length = voice_unevenness = voice_held = near = likest = 0.0
     for earlier in range(first - 1, max(first - NOTES_RECALLED, 0) - 1, -1):
         note = notes[earlier]
         age_s, rise = onset_s - note["onset_s"], note["pitch"] - pitch
@@ -137,6 +138,16 @@ def _among_earlier(
         loudness += weight * (note["velocity"] - notes[index]["velocity"])
         same_tone += weight * (rise % 12 == 0 and rise != 0)
         loudest = max(loudest, note["velocity"])
+        # The notes of one voice are near each other, and are played with much the same touch.
+        softer = (notes[index]["velocity"] - note["velocity"]) / 6
+        nearness = 1 / (1 + age_s / 2) / (1 + (rise / 6) ** 4)
+        likeness = nearness / (1 + softer * softer)
+        near, voice = near + nearness, voice + likeness
+        voice_unevenness += nearness * min(abs(softer), 4)
+        voice_length += likeness * min(note["release_s"] - note["onset_s"], age_s, 1.5)
+        voice_held += likeness * (note["release_s"] >= onset_s + TOGETHER_S)
+        if likeness > likest:
+            likest, relatives[_ALIKE] = likeness, earlier
         if earlier < first - 1:
             shared_to_s = min(note["release_s"], onset_s + TOGETHER_S)
             overlapping += weight * (shared_to_s > notes[earlier + 1]["onset_s"] + 0.08)
@@ -157,6 +168,12 @@ def _among_earlier(
         return
     texture = (
         math.log(mass) / 2,
+        math.log(voice + 0.1),
+        math.log(near + 0.1),
+        2 * likest,
+        voice_unevenness / (near + 0.01),
+        3 * voice_length / (voice + 0.01),
+        2 * voice_held,
         higher / mass,
         louder / mass,
         height / mass / 12,
@@ -192,3 +209,5 @@ def _relation(notes: Notes, earlier: int, index: int, now_s: float, values: Floa
     values[6] = other["release_s"] >= now_s
     values[7] = min((end_s - other["onset_s"]) / (age_s + 0.01), 1.0)
     values[8] = math.log((end_s - other["onset_s"]) / 0.3 + 0.1)
+    values[9] = 2 / (1 + abs(note["velocity"] - other["velocity"]) / 4)
+    values[10] = 2 / (1 + abs(note["onset_s"] - end_s) / 0.05)  # how nearly the two are joined

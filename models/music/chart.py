@@ -19,6 +19,9 @@ Bar: TypeAlias = tuple[Chord | None, ...]  # its chords share it equally; None i
 _SECTION = r"(?:intro|verse|(?:pre-?)?chorus|refrain|bridge|head|solo|outro|coda|tag|[a-d])\ ?\d?"
 _HEADING = re.compile(rf"^\s*(?:\[{_SECTION}\]:?|{_SECTION}:(?!\S))", re.IGNORECASE)
 _BAR_LINE = re.compile(r"(:?[|‖¦│]+:?(?:\s*\(?(?:[x×]\s?\d{1,3}|\d{1,3}[x×])\)?)?)", re.IGNORECASE)
+_STAND_IN_BAR_LINE = re.compile(
+    r"[;\t]|,(?![#b♯♭]?\d)|(?<![-\u2013\u2014]) [-\u2013\u2014] (?![-\u2013\u2014])"
+)
 _WORD = re.compile(r"(?:[^\s,;(]|\s?\([#b♯♭\d][^()]{0,20}\)|\((?:[^()]{0,20}\))?)+")
 _METRE = re.compile(r"\d\d?/(?:2|4|8|16)")
 _HOLD = re.compile(r"[/.]+|[-\u2013\u2014]")
@@ -32,7 +35,10 @@ class Chart:
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """With no bar lines, each chord has a bar. Errors count the bars as they are typed."""
+        """Errors count the bars as they are typed.
+
+        With no `|`, commas, semicolons, tabs or dashes part the bars; with none, each chord is one.
+        """
         if len(text) > MAX_CHART_CHARACTERS:
             raise SidemanError(f"A chart has at most {MAX_CHART_CHARACTERS:,} characters.")
         bars: list[Bar] = []
@@ -73,6 +79,8 @@ class Chart:
 
 def _typed_bars(text: str) -> Iterator[tuple[list[str], str]]:
     """Each bar's words, with the bar line after it. The end of a line ends a bar too."""
+    if not _BAR_LINE.search(text):
+        text = _STAND_IN_BAR_LINE.sub("|", text)
     has_bar_lines = _BAR_LINE.search(text)
     for line in text.splitlines():
         pieces = _BAR_LINE.split(_HEADING.sub("", line))

@@ -1,5 +1,6 @@
 """Performances together with their chords, and the works that they belong to."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from sideman.models.music.beat_map import BeatMap
 from sideman.models.music.chords import ChordChange
 from sideman.models.music.performance import Performance
 from sideman.realtime.midi_file.files import read_performance
-from sideman.tools.corpus.folders import Piece, read_each, read_pieces, split_by_group
+from sideman.tools.corpus.folders import Piece, read_each, read_pieces, set_names
 from sideman.tools.corpus.timelines import TIMELINE_FILE, TimelineLabels, read_timelines
 
 
@@ -49,17 +50,9 @@ def read_corpus(folder: Path, *, needs_chords: bool) -> list[CorpusPiece]:
     return read
 
 
-def split_works(
-    pieces: list[CorpusPiece], share: float, name: str
-) -> tuple[list[CorpusPiece], list[CorpusPiece]]:
-    """Training and validation pieces, with at least one work on each side."""
-    works = {one.piece.group for one in pieces}
-    if len(works) < 2:
-        raise SidemanError(f"{name} needs at least two works, to hold one out.")
-    held_out = {piece.group for piece in split_by_group((one.piece for one in pieces), share)[1]}
-    if held_out in (set(), works):  # in a handful of works, that may happen by chance
-        held_out = {pieces[-1].piece.group}
-    return (
-        [one for one in pieces if one.piece.group not in held_out],
-        [one for one in pieces if one.piece.group in held_out],
-    )
+def read_corpora(
+    folders: Sequence[Path], *, needs_chords: bool
+) -> Iterator[tuple[str, list[CorpusPiece]]]:
+    """Each folder's short name, and its pieces."""
+    for name, folder in zip(set_names(folders), folders, strict=True):
+        yield name, read_corpus(folder, needs_chords=needs_chords)

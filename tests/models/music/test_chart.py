@@ -47,6 +47,8 @@ def test_the_spellings_that_players_type(name):
         "Dm7 G7 | Cmaj7 | %",
         "|| 4/4 D-7 / G7 / | CΔ /// | / / / / ||",
         "Verse 1:\r\n| Dmi7\u00a0G7 (b9) |\r\n\r\n[B] | CM7 | ./. |\r\n",
+        "Dm7 G7(b9,#11), Cmaj7, %",
+        "Dm7 G7\tCmaj7\t%",
         "dm7, g7|cmaj7|cmaj7",
         "Dm7 - G7 - |: Cmaj7 :|",
     ],
@@ -55,7 +57,16 @@ def test_one_chart_typed_in_many_ways(text):
     assert changes(text, 4) == "0:Dm7 2:G7 4:Cmaj7 12:Dm7 14:G7"
 
 
-@pytest.mark.parametrize("text", ["C Am F G", "C - Am - F - G", "C, Am, F, G", "C\nAm\nF\nG"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "C Am F G",
+        "C - - - Am - - - F - - - G - - -",
+        "C - Am - F - G",
+        "C, Am, F, G",
+        "C\nAm\nF\nG",
+    ],
+)
 def test_with_no_bar_lines_each_chord_has_a_bar(text):
     assert changes(text) == "0:C 4:Am 8:F 12:G"
 

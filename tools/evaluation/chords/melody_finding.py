@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from typing import TypeAlias
 
 import msgspec
 import numpy as np
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 
 from sideman.models.listening.hand_features import TOGETHER_S
 from sideman.models.music.performance import Notes, Performance
+
+MelodyFinder: TypeAlias = Callable[[Notes], NDArray[np.bool_]]
 
 _MELODY_TRACK = re.compile("melod", re.IGNORECASE)
 
@@ -45,9 +48,7 @@ def on_one_keyboard(notes: Notes, melody: int) -> tuple[Notes, NDArray[np.bool_]
     return notes, is_melody
 
 
-def score_finder(
-    find: Callable[[Notes], NDArray[np.bool_]], performances: Iterable[Performance]
-) -> MelodyScores | None:
+def score_finder(find: MelodyFinder, performances: Iterable[Performance]) -> MelodyScores | None:
     """None if no piece has a melody track among others."""
     rows = []
     for performance in performances:

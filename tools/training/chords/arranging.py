@@ -21,6 +21,9 @@ PracticeIdiom = Literal["comping", "classical", "struck"]
 
 # Turned over, any other chord reads as one on another root, as Am7 over C is C6.
 _INVERTED = ("maj", "min", "7", "maj7")
+_TRIADS = [Chord(root, quality).pitch_classes for root in range(12) for quality in ("maj", "min")]
+_HYMN_NOTES = 48
+_TUNE_VELOCITY = 80
 
 
 def practice_piece(idiom: PracticeIdiom, rng: Random) -> Harmonised:
@@ -106,39 +109,41 @@ def _comped(piece: Harmonised, rng: Random) -> Harmonised | None:
 
 
 def _hymn(piece: Harmonised, rng: Random) -> Harmonised:
-    """A real tune with three voices struck under it, note against note, and no louder."""
-    tune = _as_tune(piece, rng.uniform(64, 74))[:160]
-    slowing = max(rng.uniform(0.35, 0.9) / np.median(np.diff(tune["onset_s"], append=1e3)), 1)
+    """A real tune with three voices under it, mostly note against note, and no louder."""
+    first = rng.randrange(max(len(piece.performance.notes) - _HYMN_NOTES, 1))
+    tune = _as_tune(piece, rng.uniform(66, 75))[first : first + _HYMN_NOTES]
+    slowing = max(rng.uniform(0.35, 1.1) / np.median(np.diff(tune["onset_s"], append=1e3)), 1)
     tune["onset_s"] *= slowing
     tune["release_s"] *= slowing
     scale = set(np.argsort(np.bincount(tune["pitch"] % 12, minlength=12))[-7:].tolist())
-    triads = [Chord(root, quality) for root in range(12) for quality in ("maj", "min")]
-    passing, opening, shortest_s = (
-        max(rng.uniform(-0.15, 0.3), 0),
-        rng.random(),
-        rng.uniform(0.2, 0.7),
-    )
-    below: list[list[float]] = []
+    passing, tying = (max(rng.uniform(-0.2, 0.4), 0) for _ in range(2))
+    opening, shortest_s = rng.random(), rng.uniform(0.2, 0.7)
+    voices: list[list[list[float]]] = [[], [], []]  # of onset, release and pitch
     struck_s = -np.inf
-    for onset_s, release_s, top, velocity, _ in tune.tolist():
-        if onset_s - struck_s < shortest_s:
-            for voice in below[-3:]:
-                voice[1] = release_s if voice[0] == struck_s else voice[1]
-            continue
-        own = [one.pitch_classes for one in triads if top % 12 in one.pitch_classes]
-        tones = max(own, key=lambda tones: len(scale.intersection(tones)) + rng.random())
-        lower = [pitch for pitch in range(top - 1, top - 30, -1) if pitch % 12 in tones]
-        alto = rng.random() < opening
-        tenor = lower[alto + 1 + (rng.random() < opening)]
-        bass = tenor - (tenor - rng.choice((tones[0], tones[0], tones[1]))) % 12
-        struck_s, middle_s = onset_s, (onset_s + release_s) / 2
-        for pitch in (lower[alto], tenor, bass - 12 * (bass > rng.randint(50, 60))):
-            end_s = release_s
-            if rng.random() < passing and release_s - onset_s > 0.4:
-                step, end_s = rng.choice((-2, -1, 1, 2)), middle_s
-                below.append([middle_s, release_s, pitch + step, velocity, COMPING_PART])
-            below.append([onset_s, end_s, pitch, velocity, COMPING_PART])
-    return Harmonised(_together(tune, np.array(list(map(tuple, below)), NOTE)), [])
+    for onset_s, release_s, top, *_ in tune.tolist():
+        is_passing = onset_s - struck_s < shortest_s
+        struck_s = struck_s if is_passing else onset_s
+        for voice, pitch in zip(voices, _voices_under(top, scale, opening, rng), strict=True):
+            if is_passing or (voice and voice[-1][2] == pitch and rng.random() < tying):
+                voice[-1][1] = release_s
+            elif rng.random() < passing and release_s - onset_s > 0.4:
+                middle_s, step = (onset_s + release_s) / 2, rng.choice((-2, -1, 1, 2))
+                voice += [[onset_s, middle_s, pitch], [middle_s, release_s, pitch + step]]
+            else:
+                voice.append([onset_s, release_s, pitch])
+    below = [(*note, _TUNE_VELOCITY, COMPING_PART) for voice in voices for note in voice]
+    return Harmonised(_together(tune, np.array(below, NOTE)), [])
+
+
+def _voices_under(top: int, scale: set[int], opening: float, rng: Random) -> tuple[int, int, int]:
+    """Alto, tenor and bass. `opening` is the chance that a voice passes over the nearest tone."""
+    own = [tones for tones in _TRIADS if top % 12 in tones]
+    tones = max(own, key=lambda tones: len(scale.intersection(tones)) + rng.random())
+    lower = [pitch for pitch in range(top - 1, top - 30, -1) if pitch % 12 in tones]
+    alto = int(rng.random() < opening)
+    tenor = lower[alto + 1 + (rng.random() < opening)]
+    bass = tenor - (tenor - rng.choice((tones[0], tones[0], tones[1]))) % 12
+    return lower[alto], tenor, bass - 12 * (bass > rng.randint(48, 60))
 
 
 def _figured(piece: Harmonised, rng: Random) -> Harmonised | None:
@@ -170,7 +175,7 @@ def _harmonies(piece: Harmonised) -> tuple[list[float], list[Harmony]]:
 def _as_tune(piece: Harmonised, middle_pitch: float) -> Notes:
     tune = piece.performance.notes.copy()
     tune["pitch"] += 12 * round((middle_pitch - np.median(tune["pitch"])) / 12)
-    tune["velocity"], tune["part"] = 80, MELODY_PART
+    tune["velocity"], tune["part"] = _TUNE_VELOCITY, MELODY_PART
     return tune
 
 

@@ -24,9 +24,8 @@ from sideman.models.listening.chords.frames import (
 from sideman.models.listening.chords.framing import ChordFramer
 from sideman.models.rnn.kernels.lanes import Floats, aligned_zeros
 from sideman.models.rnn.network import Network
-from sideman.tools.corpus.harmonised import Harmonised, read_corpus, split_works
+from sideman.tools.corpus.harmonised import Harmonised, read_corpora
 from sideman.tools.evaluation.chords.naming import score_chord_network
-from sideman.tools.evaluation.key.report import corpus_names
 from sideman.tools.training.chords import variations
 from sideman.tools.training.chords.sources import (
     HarmonyRecipe,
@@ -37,6 +36,7 @@ from sideman.tools.training.chords.sources import (
     windows,
 )
 from sideman.tools.training.fitting import Batch
+from sideman.tools.training.holding_out import hold_out
 from sideman.tools.training.pipeline import trained_network
 from sideman.tools.training.workers import Workers
 
@@ -123,9 +123,10 @@ def make_chord_network(
 ) -> Card:
     """Train a network and write it to `path`. A run that was stopped resumes."""
     taught, held_out = {}, {}
-    for name, folder in corpus_names(folders).items():
-        pieces = read_corpus(folder, needs_chords=True)
-        own, held_out[name] = split_works(pieces, recipe.validation_share, name)
+    for name, pieces in read_corpora(folders, needs_chords=True):
+        own, held_out[name] = hold_out(
+            [(p.piece, p) for p in pieces], recipe.validation_share, name
+        )
         taught[name] = [piece.harmonised() for piece in own]
     examples = ChordExamples(gather_sources(taught, recipe))
     # Only the folders that count most judge a topology: under a bare tune, any guess is poor.

@@ -16,14 +16,13 @@ from sideman.models.listening.hands import in_melody, is_single_line
 from sideman.models.music.performance import Performance
 from sideman.models.rnn.kernels.lanes import LANES, Floats, aligned_zeros
 from sideman.models.rnn.network import Network
-from sideman.tools.corpus.harmonised import CorpusPiece, Harmonised, read_corpus, split_works
+from sideman.tools.corpus.harmonised import CorpusPiece, Harmonised, read_corpora
 from sideman.tools.evaluation.chords.melody_finding import (
     melody_part,
     on_one_keyboard,
     score_finder,
 )
-from sideman.tools.evaluation.key.report import corpus_names
-from sideman.tools.synthetic.comping import COMPING_PART, MELODY_PART
+from sideman.tools.synthetic.comping import MELODY_PART
 from sideman.tools.training.chords import variations
 from sideman.tools.training.chords.sources import (
     HarmonyRecipe,
@@ -34,12 +33,16 @@ from sideman.tools.training.chords.sources import (
     windows,
 )
 from sideman.tools.training.fitting import Batch
+from sideman.tools.training.holding_out import hold_out
 from sideman.tools.training.pipeline import trained_network
 from sideman.tools.training.workers import Workers
 
 _MOST_NOTES = 640
 _JUDGED_NOTES = 1024  # in each lane
-_STEP = np.dtype([("values", "f4", FEATURE_COUNT), ("is_melody", "f4")])
+# A hymn opens just as comping does. To miss a tune's start is the worse mistake, since a false one
+# has no answer to interrupt yet; so its first notes count this many times.
+_OPENING_WEIGHTS = (12, 5, 3, 2)
+_STEP = np.dtype([("values", "f4", FEATURE_COUNT), ("is_melody", "f4"), ("weight", "f4")])
 
 
 class HandsRecipe(HarmonyRecipe, frozen=True, kw_only=True):
@@ -61,10 +64,12 @@ class HandsExamples:
 
         inputs = aligned_zeros(frames, FEATURE_COUNT, LANES)
         for batch in zip(*(windows(next_piece, frames, rng) for _ in range(LANES)), strict=True):
-            truths = np.empty((frames, 1, LANES), np.float32)
+            truths, weights = np.empty((2, frames, 1, LANES), np.float32)
             for lane, (steps, _) in enumerate(batch):
                 inputs[:, :, lane], truths[:, 0, lane] = steps["values"], steps["is_melody"]
-            yield Batch(inputs, np.array([fresh for _, fresh in batch]), partial(_loss, truths))
+                weights[:, 0, lane] = steps["weight"]
+            is_fresh = np.array([fresh for _, fresh in batch])
+            yield Batch(inputs, is_fresh, partial(_loss, truths, weights))
 
     def identity(self) -> object:
         return identity_of(self.sources)
@@ -85,18 +90,18 @@ def make_hands_network(
 ) -> Card:
     """Train a network and write it to `path`. A run that was stopped resumes."""
     taught, held_out = {}, {}
-    for name, folder in corpus_names(folders).items():
-        pieces = [
-            piece
-            for piece in read_corpus(folder, needs_chords=False)
-            if melody_part(piece.performance) is not None or is_single_line(piece.performance.notes)
+    for name, read in read_corpora(folders, needs_chords=False):
+        usable = [
+            (one.piece, one)
+            for one in read
+            if melody_part(one.performance) is not None or is_single_line(one.performance.notes)
         ]
-        if not pieces:
-            raise SidemanError(f"{folder} has no bare tune, and no file with a track named Melody.")
-        own, held_out[name] = split_works(pieces, recipe.validation_share, name)
-        taught[name] = list(map(_in_two_parts, own))
+        if not usable:
+            raise SidemanError(f"{name} has no bare tune, and no file with a track named Melody.")
+        own, held_out[name] = hold_out(usable, recipe.validation_share, name)
+        taught[name] = list(map(_melody_first, own))
     examples = HandsExamples(gather_sources(taught, recipe))
-    unseen = {name: list(map(_in_two_parts, own)) for name, own in held_out.items()}
+    unseen = {name: list(map(_melody_first, own)) for name, own in held_out.items()}
     judges = HandsExamples(gather_sources(unseen, recipe.in_small()))
     parent, first = start or (None, None)
     with trained_network(recipe, examples, judges.error, workers, start=first) as network:
@@ -110,9 +115,9 @@ def make_hands_network(
     return card
 
 
-def _in_two_parts(piece: CorpusPiece) -> Harmonised:
+def _melody_first(piece: CorpusPiece) -> Harmonised:
     notes, part = piece.performance.notes.copy(), melody_part(piece.performance)
-    notes["part"] = np.where(part is None or notes["part"] == part, MELODY_PART, COMPING_PART)
+    notes["part"] = np.where(part is None or notes["part"] == part, MELODY_PART, 1 + notes["part"])
     # An introduction's tune is on another track, but a player's first phrase is melody.
     notes = notes[np.argmax(notes["part"] == MELODY_PART) :]
     return replace(piece.harmonised(), performance=Performance(notes))
@@ -121,6 +126,9 @@ def _in_two_parts(piece: CorpusPiece) -> Harmonised:
 def _varied(piece: Harmonised, rng: np.random.Generator) -> Harmonised:
     piece = variations.excerpt(piece, int(rng.choice((24, 64, 200, _MOST_NOTES, _MOST_NOTES))), rng)
     notes = piece.performance.notes.copy()
+    if rng.random() < 0.4:  # as one player would have it, with no second tune
+        busiest = 1 + int(np.bincount(notes["part"], minlength=2)[1:].argmax())
+        notes = notes[np.isin(notes["part"], (MELODY_PART, busiest))]
     is_tune = notes["part"] == MELODY_PART
     # A bare tune may be played anywhere on the keyboard.
     shift = (
@@ -146,9 +154,12 @@ def _steps(performance: Performance) -> NDArray[np.void]:
     described = describe(notes)
     steps = np.empty(len(described), _STEP)
     steps["values"], steps["is_melody"] = described["values"], is_melody[described["note"]]
+    strikes = np.cumsum(np.diff(described["strike"], prepend=0) > 0)
+    openings = np.take((*_OPENING_WEIGHTS, 1), strikes, mode="clip")
+    steps["weight"] = np.where(steps["is_melody"], openings, 1)
     return steps
 
 
-def _loss(truths: Floats, scores: Floats, d_scores: Floats) -> float:
-    d_scores[:] = (1 + np.tanh(scores / 2)) / 2 - truths
-    return float((np.logaddexp(0, scores) - truths * scores).sum())
+def _loss(truths: Floats, weights: Floats, scores: Floats, d_scores: Floats) -> float:
+    d_scores[:] = weights * ((1 + np.tanh(scores / 2)) / 2 - truths)
+    return float((weights * (np.logaddexp(0, scores) - truths * scores)).sum())

@@ -1,31 +1,33 @@
-"""Making the library of progressions, from the chords and beats of timelines. It needs no notes."""
+"""Making the library of progressions, from the chords and beats of timelines."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from sideman.models.errors import SidemanError
-from sideman.models.files.model_file import Card
+from sideman.models.files.model_file import Card, Kind
 from sideman.models.hypernetwork.evolution import LibraryEvolution, TrainingSet, evolve
 from sideman.models.hypernetwork.library import Library
 from sideman.models.hypernetwork.views import Examples, Integers
 from sideman.models.listening.chords.forecast import FOUNDERS, Progressions, beat_examples
 from sideman.models.listening.chords.form import UNHEARD, VIEWS
-from sideman.tools.corpus.harmonised import read_corpus, split_works
+from sideman.tools.corpus.harmonised import read_corpora
 from sideman.tools.display.console import progress
 from sideman.tools.evaluation.chords.next_chord import beats_of, score_next_chord
-from sideman.tools.evaluation.key.report import corpus_names
 from sideman.tools.synthetic.comping import comping
+from sideman.tools.training.holding_out import hold_out
 
 _WITHIN_BAR_SHARE = 0.3  # of the beats between bar lines, where little happens, are learned from
 _MOST_MISHEARD = 0.15
 
 
 class ProgressionsRecipe(msgspec.Struct, frozen=True, kw_only=True):
+    kind: ClassVar[Kind] = "progressions"
+
     description: str = ""
     licence: str = ""
     credits: tuple[str, ...] = ()
@@ -42,22 +44,20 @@ def make_progressions(
     start: Progressions | None = None,
 ) -> Card:
     """Train a library and write it to `path`. With a `start`, the new edges add to its own."""
-    works: dict[object, list[NDArray[np.void]]] = {}
+    works: dict[str, list[NDArray[np.void]]] = {}
     held_out: dict[str, list[NDArray[np.void]]] = {}
-    for name, folder in corpus_names(folders).items():
-        pieces = read_corpus(folder, needs_chords=True)
-        unseen = {one.piece.group for one in split_works(pieces, recipe.validation_share, name)[1]}
-        for one in pieces:
-            if (song := one.harmonised()).beats:
-                group = one.piece.group
-                songs = (
-                    held_out.setdefault(name, [])
-                    if group in unseen
-                    else works.setdefault(group, [])
-                )
-                songs.append(beats_of(song.chords, song.beats))
-    if not works:
-        raise SidemanError("The timelines have chords but no beats; progressions need both.")
+    for name, pieces in read_corpora(folders, needs_chords=True):
+        songs = [
+            (one.piece, (one.piece.group, beats_of(song.chords, song.beats)))
+            for one in pieces
+            if (song := one.harmonised()).beats
+        ]
+        if not songs:
+            raise SidemanError(f"{name} has chords but no beats; progressions need both.")
+        taught, unseen = hold_out(songs, recipe.validation_share, name)
+        held_out[name] = [beats for _, beats in unseen]
+        for work, beats in taught:
+            works.setdefault(work, []).append(beats)
     rng = np.random.default_rng(recipe.seed)
     with progress("Evolving", recipe.evolution.steps) as advance:
         examples = _training_set(
@@ -71,13 +71,13 @@ def make_progressions(
         description=recipe.description,
         recipe=msgspec.to_builtins({"loops": recipe.loops, "evolution": recipe.evolution}),
         seed=recipe.seed,
-        corpora=[*parent.corpora, *corpus_names(folders)],
+        corpora=[*parent.corpora, *held_out],
         credits=[*parent.credits, *recipe.credits],
         licence=recipe.licence or parent.licence,
         scores={
             f"validation next chord, {name}": round(scores.sideman, 4)
-            for name, songs in held_out.items()
-            if (scores := score_next_chord(library, songs))
+            for name, unseen in held_out.items()
+            if (scores := score_next_chord(library, unseen))
         },
     )
     Progressions(card, library).save(path)

@@ -19,7 +19,7 @@ from sideman.tools.training.chords.arranging import (
     arranged,
     practice_piece,
 )
-from sideman.tools.training.recipe import NetworkRecipe, Share
+from sideman.tools.training.recipe import NetworkRecipe, Share, check_named
 
 PieceCount = Annotated[int, msgspec.Meta(ge=1, le=100_000)]
 
@@ -59,10 +59,7 @@ def gather_sources(
     folders: Mapping[str, Sequence[Harmonised]], recipe: HarmonyRecipe
 ) -> list[PieceSource]:
     named = {*recipe.shares, *(name for one in recipe.arranged for name in one.folders)}
-    if strangers := sorted(named - folders.keys()):
-        raise SidemanError(
-            f"The recipe names {strangers[0]!r}, but the folders given are {', '.join(folders)}."
-        )
+    check_named(named, folders)
     sources = [PieceSource(own, recipe.shares.get(name, 1.0)) for name, own in folders.items()]
     rng = Random(recipe.seed)
     orders: list[Generated | Arranged] = [*recipe.practice, *recipe.arranged]
