@@ -68,7 +68,7 @@ def _cluster(address: str) -> Iterator[Workers]:
             raise SidemanError(f"The Dask cluster at {address} has no workers.") from None
         # A lambda travels whole, where a named function would have to be imported.
         has_sideman = lambda: find_spec("sideman") is not None  # noqa: E731
-        if not all([client.run_on_scheduler(has_sideman), *client.run(has_sideman).values()]):
+        if not all([client.run_on_scheduler(has_sideman), *client.run(has_sideman).values()]):  # type: ignore[no-untyped-call]
             raise SidemanError(
                 f"Install Sideman on the scheduler and every worker of the cluster at {address}."
             )

@@ -85,6 +85,7 @@ DECODER = np.dtype(
         ("tick_odds", "f8", TICKS_PER_BEAT),
         ("tick_scores", "f8", TICKS_PER_BEAT),
         ("beat_odds", "f8", (TICKS_PER_BEAT, BEATS)),  # given the tick
+        ("beat_scores", "f8", (TICKS_PER_BEAT, BEATS)),
         ("evidence", "f8", (2, TICKS_PER_BEAT, BEATS)),  # tempered; for heard and told bar lines
         ("period_scores", "f8", PERIODS),
         ("offered", "i8"),
@@ -145,7 +146,8 @@ def _weigh(decoder: Decoder, odds: Odds, weight: float) -> None:
             weight * _TICK_WEIGHT * math.log(decoder.tick_odds[tick]) + bonus
         )
         for beat in range(BEATS):
-            heard[beat] = np.float32(beat_odds[beat]) ** np.float32(weight * _BAR_WEIGHT)
+            decoder.beat_scores[tick, beat] = score = math.log(np.float32(beat_odds[beat] + 1e-9))
+            heard[beat] = math.exp(np.float32(weight * _BAR_WEIGHT * score))
         for beat in range(BEATS):
             first, told[beat] = beat - decoder.place[beat], 0.0
             for other in range(first, first + decoder.bar_beats[beat]):

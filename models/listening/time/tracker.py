@@ -328,7 +328,7 @@ def _hear_onset(state: Any, readings: Readings, odds: Floats) -> None:
         return
     decode(decoder, readings, time_s, odds, count.origin_s)
     follow(count, decoder, readings, time_s, odds)
-    remember(state.phrase, decoder, time_s, odds)
+    remember(state.phrase, decoder, time_s, state.onsets.highest, odds)
 
 
 @kernel

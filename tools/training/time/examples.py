@@ -194,7 +194,7 @@ def side_by_side(lessons: Sequence[Lesson], inputs: Floats) -> NDArray[np.void]:
 
 def loss(targets: NDArray[np.void], scores: Floats, d_scores: Floats) -> float:
     """The cross-entropy of both softmaxes."""
-    frame, lane = np.indices(targets.shape, sparse=True)
+    frame, lane = np.arange(len(targets))[:, None], np.arange(targets.shape[1])
     shares, total = targets["shares"], 0.0
     for first, span in ((0, slice(places.TICKS)), (2, slice(places.TICKS, None))):
         odds = d_scores[:, span]
