@@ -24,6 +24,7 @@ Chance = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 _WINDOWS = (1, 1, 1, 2, 2, 3, 4, 6)  # in an excerpt: a player's first bars matter most
 _CUT_TIME_PERIOD_S = 0.36
+_SLOW_PERIOD_S = 1.15  # scores are often marked slower, but few players count so
 _PERIOD_LOSS_WEIGHT = 0.5
 # Each target is shared between two neighbouring outputs of each softmax.
 _TARGET = np.dtype([("outputs", "i8", 4), ("shares", "f4", 4)])
@@ -32,10 +33,11 @@ _TARGET = np.dtype([("outputs", "i8", 4), ("shares", "f4", 4)])
 class Manner(msgspec.Struct, frozen=True):
     """How the pieces of one folder are played."""
 
-    speeds: tuple[Speed, Speed] = (0.8, 1.36)  # the least and the most, against its files
+    speeds: tuple[Speed, Speed] = (0.83, 1.36)  # the least and the most, against its files
     fastest: Speed = 1.0  # now and then, for tunes written slower than they are danced
     rubato: Chance = 0.15  # of a recital's rubato
     swing: Chance = 0.0
+    simplified: Chance = 0.1
     is_performed: bool = False  # so its timing and touch are left alone
 
 
@@ -98,6 +100,11 @@ def _played(source: CountedSet, onsets: int, rng: Generator) -> Counted:
     is_danced = manner.fastest > 1 and rng.random() < 0.4
     if is_danced:
         slowing = 1 / rng.uniform(1, manner.fastest)
+    if rng.random() < manner.simplified:
+        piece = playing.simplified(piece, rng)
+    period_s = slowing * (piece.starts_s[2] - piece.starts_s[1])
+    if period_s > _SLOW_PERIOD_S and rng.random() < 0.7:
+        slowing *= rng.uniform(0.7, _SLOW_PERIOD_S) / period_s
     piece = piece.retimed(lambda times_s: times_s * slowing)
     is_running = len(piece.notes) > 1.4 * len(piece.starts_s)
     is_quick = piece.starts_s[2] - piece.starts_s[1] < _CUT_TIME_PERIOD_S
@@ -111,6 +118,7 @@ def _played(source: CountedSet, onsets: int, rng: Generator) -> Counted:
         (0.06, playing.with_rests),
         (0.65 * by_hand, playing.with_touch),
         (0.25 * by_hand * (np.ptp(piece.notes["pitch"]) > 30), other_pedalling),
+        (0.15 * by_hand, playing.plain),
         (manner.swing, playing.swung),
         (0.05, playing.with_tempo_change),
     ):

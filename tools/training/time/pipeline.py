@@ -33,7 +33,9 @@ from sideman.tools.training.time.recipe import TimeRecipe
 from sideman.tools.training.workers import Workers
 
 _JUDGED_PIECES, _JUDGED_ONSETS = 2 * LANES, 128  # of each set, to rank topologies
-_COMPING = Manner(speeds=(0.92, 1.08), rubato=0.06)  # it is generated at every tempo
+_COMPING = Manner(
+    speeds=(0.92, 1.08), rubato=0.06, simplified=0.06
+)  # it is generated at every tempo
 
 
 @dataclass(frozen=True)

@@ -92,6 +92,32 @@ def with_rests(piece: Counted, rng: Generator) -> Counted:
     return piece.with_notes(piece.notes[~is_silent])
 
 
+def simplified(piece: Counted, rng: Generator) -> Counted:
+    """Without most of its notes off the beat, and some on weak beats; the rest are held longer."""
+    notes = piece.notes.copy()
+    onsets_s = notes["onset_s"]
+    beat = np.searchsorted(piece.starts_s, onsets_s + 0.02).clip(1) - 1
+    places = piece.labels["place"][beat]
+    # The same beats are plain every few bars, since a tune's rhythm repeats.
+    luck = rng.random(rng.choice((2, 4, 4, 8)) * piece.labels["bar_beats"][0])
+    luck = luck[beat % len(luck)]
+    is_off_beat = np.abs(onsets_s - piece.starts_s[beat]) > 0.02
+    is_dropped = is_off_beat & (luck < rng.uniform(0.5, 1.1))
+    is_dropped |= (luck < rng.uniform(0, 0.5)) & (places > 1) & ((places != 3) | (luck < 0.2))
+    kept_s = np.append(onsets_s[~is_dropped], notes["release_s"].max())
+    next_s = kept_s[np.searchsorted(kept_s[:-1], onsets_s + 0.05)]
+    notes["release_s"] = np.maximum(notes["release_s"], next_s)
+    return piece.with_notes(notes[~is_dropped])
+
+
+def plain(piece: Counted, rng: Generator) -> Counted:
+    """At one loudness and with no pedal, as on a computer's keys."""
+    notes = piece.notes.copy()
+    notes["velocity"] = 80
+    notes["release_s"] -= rng.uniform(0, 0.2) * (notes["release_s"] - notes["onset_s"])
+    return replace(piece, performance=Performance(notes))
+
+
 def followed_by(first: Counted, second: Counted, gap_s: float) -> Counted:
     end_s = first.notes["onset_s"][-1] + gap_s
     second = second.retimed(lambda times_s: times_s + (end_s - second.start_s))
