@@ -1,9 +1,10 @@
 """MIDI in, beats and keys out. Live playing and whole files take the same path."""
 
 import math
+from abc import ABC, abstractmethod
 from importlib import import_module
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -13,20 +14,17 @@ from sideman.models.listening.key.tracker import KeyTracker
 from sideman.models.listening.time.tracker import TimeTracker
 from sideman.models.music.keys import KEYS, Key
 from sideman.models.music.performance import MESSAGE, Messages, Performance
+from sideman.models.music.timeline import Beat
 from sideman.models.rnn.network import Network
+
+News = TypeVar("News")
 
 _NO_MESSAGES = np.empty(0, MESSAGE)
 _EVEN_ODDS = np.full(len(KEYS), 1 / len(KEYS))
 
 
-class Pulse(NamedTuple):
-    beat_s: float
-    period_s: float
-    clarity: float
-
-
-class Listener:
-    """Every method that takes a time returns the key readings and beats due by then, in order."""
+class _Listening(ABC, Generic[News]):
+    """Every method that takes a time returns what is worth publishing by then, in order."""
 
     def __init__(self, network: Network, time_network: Network | None = None) -> None:
         self._tells_beats = time_network is not None
@@ -46,11 +44,6 @@ class Listener:
         return self._heard
 
     @property
-    def pulse(self) -> Pulse:
-        timeline = self.time.timeline
-        return Pulse(timeline.origin_s, timeline.period_s, timeline.beat_confidence)
-
-    @property
     def wake_s(self) -> float:
         """When `advance` next has work to do; infinite in silence."""
         return min(self._framer.wake_s, self.time.wake_s)
@@ -58,14 +51,14 @@ class Listener:
     def sounding_pitches(self) -> list[int]:
         return self._framer.sounding_pitches()
 
-    def hear(self, time_s: float, status: int, data1: int, data2: int) -> list[Any]:
+    def hear(self, time_s: float, status: int, data1: int, data2: int) -> list[News]:
         self._message[0] = time_s, status, data1, data2
         return self.hear_all(self._message, time_s)
 
-    def advance(self, time_s: float) -> list[Any]:
+    def advance(self, time_s: float) -> list[News]:
         return self.hear_all(_NO_MESSAGES, time_s) if time_s >= self.wake_s else []
 
-    def hear_all(self, messages: Messages, until_s: float = math.inf) -> list[Any]:
+    def hear_all(self, messages: Messages, until_s: float = math.inf) -> list[News]:
         readings = []
         beats, pulses = self.time.hear(messages, float(until_s))
         for frames in self._framer.hear(messages, float(until_s), pulses):
@@ -77,13 +70,7 @@ class Listener:
                 )
                 self._heard = KeyReading(time_s, key, confidence, odds)
                 readings.append(self._heard)
-        if self._locked:
-            readings = []
-        return (
-            sorted([*beats, *readings], key=attrgetter("time_s"))
-            if beats and self._tells_beats
-            else readings
-        )
+        return self._news(beats * self._tells_beats, [] if self._locked else readings)
 
     def lock(self, key: Key | None = None) -> None:
         """Name `key`, or the present key if there is one, whatever is played."""
@@ -110,14 +97,37 @@ class Listener:
         self._framer.keep_song(until_s)
         self.time.keep_song(until_s)
 
+    @abstractmethod
+    def _news(self, beats: list[Beat], readings: list[KeyReading]) -> list[News]: ...
+
+
+class Listener(_Listening[KeyReading | Beat]):
+    """Tells of keys and beats."""
+
+    def _news(self, beats: list[Beat], readings: list[KeyReading]) -> list[KeyReading | Beat]:
+        return sorted([*beats, *readings], key=attrgetter("time_s"))
+
+
+class KeyListener(_Listening[KeyReading]):
+    """Tells of keys alone."""
+
+    def _news(self, beats: list[Beat], readings: list[KeyReading]) -> list[KeyReading]:
+        return readings
+
 
 def _certain(time_s: float, key: Key, locked: bool) -> KeyReading:
     return KeyReading(time_s, key, 1.0, np.eye(len(KEYS))[key.index], locked)
 
 
-def track_key(performance: Performance, network: Network) -> KeyTimeline:
+def track_key(
+    performance: Performance, network: Network, time_network: Network | None = None
+) -> KeyTimeline:
     """What a live listener would publish for a whole performance."""
-    readings = Listener(network).hear_all(performance.messages())
+    readings = KeyListener(network, time_network).hear_all(performance.messages())
+    return key_timeline(readings, performance)
+
+
+def key_timeline(readings: list[KeyReading], performance: Performance) -> KeyTimeline:
     # The last reading may come just after the last release; it should still count for something.
     last_s = readings[-1].time_s if readings else 0.0
     return KeyTimeline(readings, max(performance.end_s, last_s) + 1.0)

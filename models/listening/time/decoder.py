@@ -40,6 +40,9 @@ _BAR_WEIGHT = 0.19
 _BAR_SCORE_WEIGHT = 2.6
 _GAP_POWER = 0.14  # onsets close together say much the same
 _SLOW_BONUS = 0.36  # offsets the closer ticks of a quick tempo
+# A player counts near 100 if the music allows it, though scores are often marked far slower.
+_SLOWEST_USUAL = PERIODS_PER_OCTAVE * math.log2(0.85 / SHORTEST_PERIOD_S)
+_SLOW_COST = 1.0
 _ON_BEAT_BONUS = 0.22
 _HALF_BEAT_BONUS = 0.043
 _BAR_CHANGE = 0.0033
@@ -219,6 +222,7 @@ def period_index(period_s: float) -> float:
 def _network_score(decoder: Decoder, tick: int, period_s: float) -> float:
     at, scores = period_index(period_s), decoder.period_scores
     period_score = scores[int(at)] + at % 1 * (scores[int(at) + 1] - scores[int(at)])
+    period_score -= _SLOW_COST * max(at - _SLOWEST_USUAL, 0.0) / PERIODS_PER_OCTAVE
     return float(decoder.tick_scores[tick] + period_score + _SLOW_BONUS * at / PERIODS_PER_OCTAVE)
 
 

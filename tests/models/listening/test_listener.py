@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sideman.models.listening.listener import Listener, track_key
+from sideman.models.listening.listener import KeyListener, track_key
 from sideman.models.music.keys import KEYS, Key
 from sideman.models.music.performance import MESSAGE
 from sideman.trained.key_network import key_network
+from sideman.trained.time_network import time_network
 from tests.music import TUNE_COUNT, cadence, damper, play, together, tune
 
 C_MAJOR, A_MINOR = Key.parse("C"), Key.parse("Am")
@@ -17,11 +18,11 @@ SONG = together(cadence("D"), tune("D", start_s=8), damper(1, 7), cadence("Fm", 
 
 @pytest.fixture
 def listener():
-    return Listener(key_network())
+    return KeyListener(key_network(), time_network())
 
 
 def timeline(*performances):
-    return track_key(together(*performances), key_network())
+    return track_key(together(*performances), key_network(), time_network())
 
 
 def keys_named(*performances):
@@ -33,7 +34,9 @@ def plain(readings):
 
 
 def heard(messages):
-    return plain(Listener(key_network()).hear_all(np.array(sorted(messages), MESSAGE)))
+    return plain(
+        KeyListener(key_network(), time_network()).hear_all(np.array(sorted(messages), MESSAGE))
+    )
 
 
 @pytest.mark.parametrize("key", ["C major", "F# minor"])
@@ -193,7 +196,7 @@ MESSAGES = st.tuples(
 def test_any_stream_gives_ordered_probable_readings_and_ends_at_rest(stream):
     messages = np.array(stream, MESSAGE)
     messages["time_s"] = messages["time_s"].cumsum()
-    listener = Listener(key_network())
+    listener = KeyListener(key_network(), time_network())
     readings = listener.hear_all(messages)
     assert np.all(np.diff([reading.time_s for reading in readings]) > 0)
     for reading in readings:
