@@ -24,6 +24,7 @@ StorageCommand = commands.LoadPreset | commands.SavePreset | commands.SaveStyle
 
 class _ReadPreset(NamedTuple):
     name: str
+    over: Settings
     settings: Settings  # with a style that can be played now
     warnings: list[str]
 
@@ -120,12 +121,14 @@ class StorageCommands:
                     warnings.append(str(error))
         if needs_restart:
             warnings.append(f"Part of {name!r} applies only at the start: use --preset {name!r}.")
-        return _ReadPreset(
-            name, replace(new, controls=replace(new.controls, style=style)), warnings
-        )
+        playable = replace(new, controls=replace(new.controls, style=style))
+        return _ReadPreset(name, present, playable, warnings)
 
     def _apply_preset(self, read: _ReadPreset) -> None:
         engine, old, new = self._session.engine, self._present(), read.settings
+        if old != read.over:  # changed while it was being read, and that must not be undone
+            self.obey(commands.LoadPreset(read.name))
+            return
         before = asdict(old.controls)
         changes = {
             own: value for own, value in asdict(new.controls).items() if value != before[own]

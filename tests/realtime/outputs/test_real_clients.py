@@ -23,7 +23,8 @@ async def test_every_client_gets_the_same_key_and_can_cue_an_answer(
     piano, harmoniser, osc = instrument("Piano"), instrument("Harmoniser"), running(OscReceiver())
     config = tmp_path / "studio.toml"
     config.write_text(
-        '[controls]\ncue = "manual"\n[controllers]\nenabled = true\nport = "Harmoniser"'
+        '[controls]\ncue = "manual"\n[controllers]\nenabled = true\nport = "Harmoniser"\n'
+        f'[input]\nbindings = [{{ action = "cue", controller = {SOFT_PEDAL} }}]'
     )
     ports = ("--input", "Piano", "--output", "Piano", "--config", config)
     network = ("--mqtt", broker.url, "--osc", osc.address, "--osc-in", 0, "--web-port", 0)

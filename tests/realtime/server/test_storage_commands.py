@@ -118,6 +118,14 @@ async def test_a_preset_is_the_present_one_only_while_nothing_differs_from_it():
             assert (await audience.sees(events.Status)).preset is None
 
 
+async def test_a_preset_that_is_being_read_undoes_nothing_that_is_changed_meanwhile():
+    async with serving() as (server, audience):
+        server.submit(commands.LoadPreset("trade-fours"))
+        server.submit(commands.SetControls({"split": 55}))
+        assert (await audience.sees(events.Status, lambda status: status.preset)).controls.split
+    assert not any(isinstance(event, events.Warned) for event in audience.events)
+
+
 async def test_a_preset_finds_its_style_file_from_any_folder(home, monkeypatch):
     monkeypatch.chdir(home)
     shutil.copy(find_style("jazz"), "mine.safetensors")
