@@ -37,7 +37,10 @@ class RecordingSettings(Section, frozen=True):
 
 class Settings(Section, frozen=True):
     seed: Annotated[int, Meta(ge=0, le=2**53)] | None = None  # None: a new one each time
-    key_model: str = ""  # empty: the shipped one
+    key_model: str = ""  # empty, here and next: the shipped one
+    time_model: str = ""
+    chord_model: str = ""
+    hands_model: str = ""
     key_lock: str = ""  # such as "G minor"; empty: the key is heard
     controls: Controls = Controls()
     midi: MidiSettings = MidiSettings()

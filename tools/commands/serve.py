@@ -7,11 +7,14 @@ import typer
 
 from sideman.tools.commands.options.live import (
     ApiOption,
+    ChordModelOption,
     ConfigOption,
+    HandsModelOption,
     KeyModelOption,
     PresetOption,
     SeedOption,
     StyleOption,
+    TimeModelOption,
     settings_from,
 )
 from sideman.tools.display.console import JsonFlag
@@ -49,6 +52,9 @@ def serve(
     no_web: Annotated[bool, _option("--no-web", None, "Do not serve the page.")] = False,
     lan: Annotated[bool, _option("--lan", None, "Open the page to the local network.")] = False,
     key_model: KeyModelOption = None,
+    time_model: TimeModelOption = None,
+    chord_model: ChordModelOption = None,
+    hands_model: HandsModelOption = None,
     config: ConfigOption = None,
     preset: PresetOption = None,
     as_json: JsonFlag = False,
@@ -61,6 +67,9 @@ def serve(
         preset,
         seed=seed,
         key_model=key_model and str(key_model.resolve()),
+        time_model=time_model and str(time_model.resolve()),
+        chord_model=chord_model and str(chord_model.resolve()),
+        hands_model=hands_model and str(hands_model.resolve()),
         controls={"style": style},
         midi={"api": api, "inputs": inputs or None, "output": output},
         recording={"enabled": record or None, "folder": takes and str(takes)},

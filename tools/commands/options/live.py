@@ -8,6 +8,11 @@ import typer
 if TYPE_CHECKING:
     from sideman.realtime.config.settings import Settings
 
+
+def _model_option(kind: str) -> Any:
+    return typer.Option(metavar="FILE", help=f"A {kind} network of your own.")
+
+
 ApiOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="alsa, jack, coremidi, winmm or none.")
 ]
@@ -15,9 +20,10 @@ StyleOption = Annotated[
     str | None, typer.Option(metavar="NAME_OR_FILE", help="See `sideman styles`.")
 ]
 SeedOption = Annotated[int | None, typer.Option(metavar="N", help="Makes the answers repeatable.")]
-KeyModelOption = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="A key network of your own.")
-]
+KeyModelOption = Annotated[Path | None, _model_option("key")]
+TimeModelOption = Annotated[Path | None, _model_option("time")]
+ChordModelOption = Annotated[Path | None, _model_option("chord")]
+HandsModelOption = Annotated[Path | None, _model_option("hands")]
 ConfigOption = Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML file of settings.")]
 PresetOption = Annotated[
     list[str] | None, typer.Option(metavar="NAME", help="Settings to lay over the config.")
