@@ -12,6 +12,7 @@ NO_CEILING = 128
 _SOFTER = 0.8  # than the melody
 _USUAL_VELOCITY = 80
 _LOUDNESS_NOTES = 6
+_SHORTEST_SPAN_S = 2.0
 _BASS_TUNE_PITCH = 52  # a melody that lies below this has its chords above it
 _HIGHEST_OWN_BASS = 45  # a player whose left hand keeps above this has left room for a bass
 
@@ -19,6 +20,11 @@ _HIGHEST_OWN_BASS = 45  # a player whose left hand keeps above this has left roo
 def velocity_under(notes: Sequence[PlannedNote]) -> float:
     latest = [note.velocity for note in notes[-_LOUDNESS_NOTES:]]
     return _SOFTER * fmean(latest or [_USUAL_VELOCITY])
+
+
+def notes_a_second(melody: Sequence[PlannedNote], period_s: float) -> float:
+    span_s = period_s * (melody[-1].onset_beats - melody[0].onset_beats) if melody else 0
+    return len(melody) / max(span_s, _SHORTEST_SPAN_S)
 
 
 def ceiling_under(melody: Sequence[PlannedNote]) -> int:
