@@ -119,10 +119,12 @@ class AccompanimentPart(Part):
         self._turn, self._is_following, self._due_s = None, False, math.inf
         self._rest()
 
-    def start_form(self) -> None:
-        """A play-along that was stopped comes in again."""
-        self._is_following |= self._context.controls.plays_along
+    def resume(self) -> bool:
+        """Bring back a play-along that was stopped. Returns whether there was one."""
+        was_stopped = self._context.controls.plays_along and not self._is_following
+        self._is_following |= was_stopped
         self._find_next_beat()
+        return was_stopped
 
     def _find_next_beat(self) -> None:
         context, turn, timeline = self._context, self._turn, self._context.timeline
@@ -130,11 +132,10 @@ class AccompanimentPart(Part):
         from_s = max(self._done_s + half_beat_s, context.now_s - _LATEST_S)
         is_under_way = self._is_following and context.is_counting
         self._due_s = timeline.next_s(from_s) if is_under_way else math.inf
-        if turn and self._turn_at(
-            own_s := max(turn.timeline.next_s(from_s), turn.timeline.origin_s)
-        ):
-            if own_s < self._due_s + half_beat_s or self._turn_at(self._due_s):
-                self._due_s = own_s
+        own_s = max(turn.timeline.next_s(from_s), turn.timeline.origin_s) if turn else math.inf
+        is_first = own_s < self._due_s + half_beat_s or self._turn_at(self._due_s)
+        if is_first and self._turn_at(own_s):
+            self._due_s = own_s
 
     def _turn_at(self, beat_s: float) -> Turn | None:
         turn = self._turn
