@@ -8,6 +8,7 @@ import numpy as np
 
 from sideman.models.music import midi
 from sideman.models.music.beat_map import BeatMap
+from sideman.models.music.tempo_map import Floats
 from sideman.models.music.timeline import Beat
 from sideman.realtime.engine.engine import TICKS_PER_S
 from sideman.realtime.engine.output.schedule import TRACK_NAMES
@@ -20,10 +21,14 @@ TICKS_PER_QUARTER = (
 
 _STEADY_BEATS = 8  # fewer in a row were a guess that the tracker gave up
 _STEADY_STRETCH = 1.3
+_NEAR_BEATS = 0.14
 
 
-def on_grid(recorded: bytes, beats: Sequence[Beat]) -> bytes:
-    """`recorded` is timed in the engine's ticks, and `beats` in seconds from its start."""
+def on_grid(recorded: bytes, beats: Sequence[Beat], is_heard: bool) -> bytes:
+    """`recorded` is timed in the engine's ticks, and `beats` in seconds from its start.
+
+    Beats that were given, and not heard, are never moved onto notes.
+    """
     file = mido.MidiFile(file=io.BytesIO(recorded))
     file.tracks = [
         track
@@ -31,11 +36,16 @@ def on_grid(recorded: bytes, beats: Sequence[Beat]) -> bytes:
         if track.name not in (TRACK_NAMES["bass"], TRACK_NAMES["chords"]) or _channels(track)
     ]
     _give_own_channels(file.tracks)
-    if len(steady := list(in_hindsight(beats))) >= 2:
+    player = next(track for track in file.tracks if track.name == PLAYER_TRACK)
+    onsets_s = _times_s(player)[[is_heard and event.type == "note_on" for event in player]]
+    if len(steady := list(_in_hindsight(beats, onsets_s))) >= 2:
         metas, tempo_map = conductor(BeatMap.of(steady), TICKS_PER_QUARTER)
         for number, track in enumerate(file.tracks):
-            times_s = np.cumsum([event.time for event in track]) / TICKS_PER_S
-            ticks = np.rint(tempo_map.beats_at(times_s) * TICKS_PER_QUARTER).astype(int).tolist()
+            ticks = (
+                np.rint(tempo_map.beats_at(_times_s(track)) * TICKS_PER_QUARTER)
+                .astype(int)
+                .tolist()
+            )
             timed = list(zip(ticks, track, strict=True))
             if number == 0:
                 timed = sorted([*timed, *metas], key=lambda own: own[0])
@@ -48,7 +58,11 @@ def on_grid(recorded: bytes, beats: Sequence[Beat]) -> bytes:
     return written.getvalue()
 
 
-def in_hindsight(beats: Sequence[Beat]) -> Iterator[Beat]:
+def _times_s(track: "mido.MidiTrack") -> Floats:
+    return np.asarray(np.cumsum([event.time for event in track]) / TICKS_PER_S)
+
+
+def _in_hindsight(beats: Sequence[Beat], onsets_s: Floats) -> Iterator[Beat]:
     """The runs of beats that held, each counted back in its own bars to meet the run before."""
     runs: list[list[Beat]] = []
     for beat in beats:
@@ -56,18 +70,23 @@ def in_hindsight(beats: Sequence[Beat]) -> Iterator[Beat]:
             runs[-1].append(beat)
         else:
             runs.append([beat])
-    fewest, last_s = min(_STEADY_BEATS, max(map(len, runs), default=0)), None
+    fewest, last_s = min(_STEADY_BEATS, max(map(len, runs), default=0)), 0.0
     for run in (run for run in runs if len(run) >= max(fewest, 2)):
-        start_s, place, metre = run[0]
-        opening = run[:_STEADY_BEATS]
-        period_s = (opening[-1].time_s - start_s) / (len(opening) - 1)
-        if last_s is not None:
-            for back in range(round((start_s - last_s) / period_s) - 1, 0, -1):
-                yield Beat(start_s - back * period_s, (place - 1 - back) % metre.beats + 1, metre)
-        else:
-            yield Beat(start_s - period_s, (place - 2) % metre.beats + 1, metre)
+        yield from reversed(list(_counted_back(run[:_STEADY_BEATS], last_s, onsets_s)))
         yield from run
         last_s = run[-1].time_s
+
+
+def _counted_back(run: list[Beat], to_s: float, onsets_s: Floats) -> Iterator[Beat]:
+    """A beat that has a note near it is put on that note, so as to follow the player's rubato."""
+    time_s, place, metre = run[0]
+    period_s = (run[-1].time_s - time_s) / (len(run) - 1)
+    while (time_s := time_s - period_s) > to_s + period_s / 2:
+        near = int(np.searchsorted(onsets_s, time_s - _NEAR_BEATS * period_s))
+        if near < len(onsets_s) and onsets_s[near] < time_s + _NEAR_BEATS * period_s:
+            time_s = onsets_s.item(near)
+        place = (place - 2) % metre.beats + 1
+        yield Beat(time_s, place, metre)
 
 
 def _goes_on(run: list[Beat], beat: Beat) -> bool:

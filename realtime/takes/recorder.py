@@ -63,7 +63,7 @@ class Recorder:
         self._transcript = Transcript(self._write_part)
         self._waiting = deque(under_way)
         self._beats: list[Beat] = []
-        self._end_s = 0.0
+        self._end_s, self._is_heard = 0.0, False
         self._ended = threading.Event()
         self.thread = threading.Thread(None, self._run, "recorder", (header, earlier), daemon=True)
         self.thread.start()
@@ -87,7 +87,9 @@ class Recorder:
                 self._ended.wait(_FLUSH_S)
             self._catch_up()
             self._transcript.close(self._end_s)
-            replace_take(self.path, on_grid(file.close(self._tick(self._end_s)), self._beats))
+            replace_take(
+                self.path, on_grid(file.close(self._tick(self._end_s)), self._beats, self._is_heard)
+            )
         except SidemanError as error:
             self.has_failed = True
             with suppress(OSError):
@@ -107,6 +109,7 @@ class Recorder:
             elif isinstance(happening, events.ChordHeard):
                 keys.add(tick, take.marker(happening.name or "N.C."))
             elif isinstance(happening, events.BeatHeard):
+                self._is_heard |= happening.confidence < 1
                 metre = Metre.parse(happening.metre)
                 self._beats.append(Beat(time_s - self._start_s, happening.place, metre))
             elif isinstance(happening, Order):

@@ -56,12 +56,14 @@ class AnswerPart(Part):
     def beats_left(self) -> int | None:
         """Of the present turn in a trade."""
         context, line = self._context, self.line
-        end_s = self._trade.end_s(context.timeline, context.controls.trade_bars)
-        if line.cause == "bars" and line.end_s > context.now_s + context.timeline.period_s / 2:
+        timeline, now_s = context.timeline, context.now_s
+        end_s = self._trade.due_s(timeline, context.controls.trade_bars)
+        if line.cause == "bars" and line.end_s > now_s + timeline.period_s / 2:
             end_s = line.end_s
-        if context.controls.cue != "bars" or end_s == math.inf:
+        if context.controls.cue != "bars" or end_s == -math.inf:
             return None
-        return round((end_s - context.now_s) / context.timeline.period_s)
+        left = round((timeline.nearest_bar_s(end_s) - now_s) / timeline.period_s)
+        return left if left > 0 else None
 
     @property
     def wake_s(self) -> float:
@@ -95,7 +97,11 @@ class AnswerPart(Part):
         phrase = self._melody if note.is_melody else self._comping
         if phrase and note.onset_s - phrase.quiet_from_s > _NEW_THOUGHT_S:
             phrase.notes.clear()
-        if note.is_melody or not line.is_playing or line.cause == "solo":
+        # Chords under an answer, to the one that ends it, ask for no other.
+        is_under = (
+            not line.was_cut_off and note.onset_s < line.end_s + context.timeline.period_s / 2
+        )
+        if note.is_melody or not is_under or context.controls.cue != "pause":
             phrase.add(note)
 
     def hear_beat(self, beat: Beat) -> None:
@@ -156,6 +162,11 @@ class AnswerPart(Part):
         self._unlearn()
         self._melody.answered, self._comping.answered, self.line.turn = [], [], None
 
+    @property
+    def _notes_under(self) -> int:
+        """Those that count towards a phrase. With a split, the left hand asks for nothing."""
+        return 0 if self._context.controls.split else len(self._comping)
+
     def _turn_s(self) -> float:
         context, controls = self._context, self._context.controls
         if controls.cue == "bars":
@@ -165,19 +176,20 @@ class AnswerPart(Part):
             if self.line.cause == "solo" and not self.line.was_cut_off:
                 start_s = max(start_s, context.timeline.nearest_bar_s(self.line.end_s))
             return start_s - context.notice_s
-        # With a split, the left hand asks for nothing.
-        if controls.cue == "pause" and (self._melody or (self._comping and not controls.split)):
-            return turns.pause_end_s(self._melody or self._comping, context)
+        if controls.cue == "pause" and self._melody:
+            return turns.pause_end_s(self._melody, context, self._notes_under)
+        if controls.cue == "pause" and self._notes_under:
+            return turns.pause_end_s(self._comping, context)
         return math.inf
 
     def _take_turn(self) -> None:
         context, controls = self._context, self._context.controls
         timeline, soonest_s = context.timeline, context.now_s + context.notice_s
-        if len(self._melody) < turns.FEWEST_NOTES:
+        is_stray = len(self._melody) < turns.FEWEST_NOTES
+        if is_stray and context.is_comping:
             self._melody.notes.clear()
-        has_played = bool(
-            self._melody or (self._comping and self._comping.strikes >= turns.FEWEST_NOTES)
-        )
+        under = self._notes_under if controls.cue == "pause" else len(self._comping)
+        has_played = len(self._melody) + under >= turns.FEWEST_NOTES
         if controls.cue == "solo":
             has_played = context.is_comping
         if controls.mute or not has_played:
@@ -192,7 +204,7 @@ class AnswerPart(Part):
             self._answer(
                 cause, timeline, Place(bars=bars, earliest_beat=beat, closes=cause == "bars")
             )
-        elif self._melody or turns.pause_end_s(self._comping, context) <= context.now_s:
+        elif self._turn_s() <= context.now_s:
             self._answer_pause(soonest_s)
 
     def _answer_pause(self, soonest_s: float) -> None:

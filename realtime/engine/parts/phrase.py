@@ -19,7 +19,7 @@ class Phrase:
     def __init__(self) -> None:
         self.notes: deque[PlayedNote] = deque(maxlen=_MOST_NOTES)
         self.answered: list[PlayedNote] = []  # the phrase before
-        self.began_s, self.strikes = 0.0, 0
+        self.began_s = 0.0
         self.stride_s = 0.0  # the usual time from one note to the next, of late
         self._onsets_s: deque[float] = deque(maxlen=_RECENT_ONSETS)  # a chord counts once
         self._last_to_end: list[PlayedNote] = []
@@ -35,10 +35,9 @@ class Phrase:
     def add(self, note: PlayedNote) -> None:
         if not self.notes:
             self._onsets_s.clear()
-            self.began_s, self.strikes = note.onset_s, 0
+            self.began_s = note.onset_s
         if not self._onsets_s or note.onset_s - self._onsets_s[-1] > _CHORD_SPREAD_S:
             self._onsets_s.append(note.onset_s)
-            self.strikes += 1
             if len(self._onsets_s) > 2:
                 self.stride_s = statistics.median_low(b - a for a, b in pairwise(self._onsets_s))
         self._last_to_end = [

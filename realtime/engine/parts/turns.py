@@ -15,9 +15,9 @@ _STRAY_S = 2.0  # after which a note or two are not the start of something slow
 _BARS_BEFORE_A_SOLO = 2  # in which to hear the bar and the chords
 
 
-def pause_end_s(phrase: Phrase, context: Context) -> float:
+def pause_end_s(phrase: Phrase, context: Context, notes_under_it: int = 0) -> float:
     """When the silence will have been long enough. The gaps in slow staccato never are."""
-    if len(phrase) < FEWEST_NOTES:
+    if len(phrase) + notes_under_it < FEWEST_NOTES:
         return phrase.quiet_from_s + _STRAY_S
     pause_s = max(context.controls.pause_beats * context.timeline.period_s, _SHORTEST_PAUSE_S)
     overdue_s = _STRIDES_IN_A_PAUSE * min(phrase.stride_s, _LONGEST_STRIDE_S)
@@ -51,6 +51,11 @@ class Trade:
         if self._began_s == math.inf:
             return math.inf
         return timeline.nearest_bar_s(self._began_s + bars * timeline.bar_s)
+
+    def due_s(self, timeline: Timeline, bars: int) -> float:
+        """The same, for a player who may yet come in late."""
+        began_s = self._handed_over_s if self._began_s == math.inf else self._began_s
+        return began_s + bars * timeline.bar_s
 
     def hand_over(self, time_s: float) -> None:
         """The player's next turn is due at this time."""

@@ -95,6 +95,8 @@ class Timekeeping:
 
     def mark_downbeat(self, now_s: float) -> None:
         self.sources.mark_downbeat(self.timeline.nearest_s(now_s))
+        if not self.is_counting:
+            self.begin_form(now_s)
         self._tracker.set_downbeat(now_s)
 
     def reread(self, now_s: float, start_s: float) -> Timeline:

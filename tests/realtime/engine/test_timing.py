@@ -8,7 +8,7 @@ import pytest
 from sideman.realtime.engine import commands
 from sideman.tools.harness.processes import hung_notes
 from tests.music import play, tune
-from tests.rehearsal import PHRASE, START_S, Rehearsal, messages_of, start_s
+from tests.rehearsal import PHRASE, START_S, Rehearsal, messages_of
 
 
 def ticks(from_s, beats, beat_s, jitter_s=0.0):
@@ -26,7 +26,7 @@ def off_beat_s(time_s, origin_s, beat_s):
 @pytest.mark.parametrize("beat_s", [0.43, 0.5, 0.68, 0.8])
 def test_an_answer_enters_on_the_players_beat_and_keeps_their_tempo(beat_s):
     (answer,) = Rehearsal().wait(0.137).play(tune(beat_s=beat_s)).wait(5).answers
-    assert off_beat_s(start_s(answer), 0.137, beat_s) < 0.03
+    assert off_beat_s(answer.bar_line_s - START_S, 0.137, beat_s) < 0.03
     assert answer.tempo_bpm == pytest.approx(60 / beat_s, rel=0.02)
 
 
@@ -57,7 +57,7 @@ def test_taps_set_the_tempo_and_the_beat():
     tapped_s = rehearsal.time_s
     (answer,) = rehearsal.wait(0.3).play().wait(5).answers
     assert answer.tempo_bpm == pytest.approx(80, abs=0.1)
-    assert off_beat_s(start_s(answer), tapped_s, 0.75) < 0.01
+    assert off_beat_s(answer.bar_line_s - START_S, tapped_s, 0.75) < 0.01
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_an_answer_falls_on_the_beats_of_midi_clock(transport, beat_zero_s):
     clock = ticks(0, 16, 0.6, jitter_s=0.002)
     phrase = messages_of(play(PHRASE, beat_s=0.47, start_s=1))
     answer = Rehearsal(pulse="clock").stream(clock + transport + phrase).answers[0]
-    assert off_beat_s(start_s(answer), beat_zero_s, 0.6) < 0.005
+    assert off_beat_s(answer.bar_line_s - START_S, beat_zero_s, 0.6) < 0.005
     assert answer.tempo_bpm == pytest.approx(100, abs=0.3)
 
 
@@ -98,14 +98,14 @@ def test_trading_with_a_clock_uses_its_bar_lines():
     phrase = messages_of(play("G3 C4 E4 G4 C5", start_s=1.5))  # from a pickup
     rehearsal = Rehearsal(pulse="clock", cue="bars", trade_bars=2)
     rehearsal.stream([(0, "FA"), *ticks(0, 14, 0.5), *phrase])
-    assert start_s(rehearsal.answers[0]) == pytest.approx(6.0, abs=0.002)
+    assert rehearsal.answers[0].bar_line_s - START_S == pytest.approx(6.0, abs=0.002)
 
 
 def test_a_second_clock_is_ignored_and_a_lost_one_gives_way_to_the_player():
     rehearsal = Rehearsal(pulse="clock", cue="manual").play(tune())
     for _ in range(48):
         rehearsal.wait(0.015).send("F8", source="daw").wait(0.015).send("F8", source="keyboard")
-    rehearsal.obey(commands.Cue()).obey(commands.Stop()).wait(1).obey(commands.Cue())
+    rehearsal.obey(commands.Cue()).obey(commands.Stop()).wait(9).play(tune()).obey(commands.Cue())
     tempi = [answer.tempo_bpm for answer in rehearsal.answers]
     assert tempi == pytest.approx([60 / 0.72, 120], rel=0.02)
 
@@ -117,13 +117,13 @@ def test_sent_clock_starts_keeps_time_through_a_panic_and_stops():
     assert [status for _, status in clock] == [0xFA, *[0xF8] * (len(clock) - 2), 0xFC]
     ticks_s = np.array([time_s for time_s, _ in clock[1:-1]])
     assert np.diff(ticks_s) == pytest.approx(0.02, abs=1e-6)
-    assert abs(ticks_s[::24] - start_s(rehearsal.answers[0])).min() < 0.001
+    assert abs(ticks_s[::24] - (rehearsal.answers[0].bar_line_s - START_S)).min() < 0.001
 
 
 def test_a_synth_that_arrives_late_gets_a_start_of_its_own():
-    rehearsal = Rehearsal(send_clock=True).wait(2.2)
+    rehearsal = Rehearsal(send_clock=True, pulse="fixed").wait(2.2)
     rehearsal.engine.greet_output(rehearsal.now_s)
-    transport = [sent for sent in rehearsal.wait(1).messages if sent != (0xF8,)]
+    transport = [sent for sent in rehearsal.wait(3).messages if sent != (0xF8,)]
     assert transport == [(0xFA,), (0xFC,), (0xFA,)]
 
 

@@ -3,12 +3,18 @@
 import pytest
 
 from sideman.realtime.engine import commands
-from sideman.realtime.engine.events import AnswerEnded, Cued
+from sideman.realtime.engine.events import Answered, AnswerEnded, Cued
 from sideman.tools.harness.processes import hung_notes
 from tests.music import play, tune
-from tests.rehearsal import PHRASE, START_S, Rehearsal, pitches, start_s
+from tests.rehearsal import PHRASE, START_S, Rehearsal, pitches
 
 FIXED = {"pulse": "fixed", "tempo_bpm": 120}
+
+
+def in_four(**controls):
+    """At 120, with a bar line at the start."""
+    link = commands.FollowLink(START_S, 120, 4)
+    return Rehearsal(pulse="link", **controls).obey(link)
 
 
 def causes(rehearsal):
@@ -60,7 +66,7 @@ def test_stray_notes_get_no_answer():
 def test_the_answer_yields_at_the_players_first_note():
     rehearsal = Rehearsal(length_beats=16).play().wait_for_answer(0.05)
     assert hung_notes(rehearsal.messages)
-    rehearsal.send("90 3C 40")
+    rehearsal.send("90 3C 40").wait(0.041)  # by when it is known to be no chord
     assert not hung_notes(rehearsal.messages)
     sent = len(rehearsal.sent)
     assert len(rehearsal.wait(4).sent) == sent
@@ -68,7 +74,7 @@ def test_the_answer_yields_at_the_players_first_note():
 
 
 def test_a_player_who_goes_on_before_the_answer_has_begun_keeps_their_phrase():
-    rehearsal = Rehearsal(**FIXED).play().wait(0.8)
+    rehearsal = in_four().play().wait(0.8)
     assert len(rehearsal.answers) == 1 and not rehearsal.sent
     rehearsal.play("E4").wait(3)  # alone, it would be a stray
     assert len(rehearsal.answers) == 2
@@ -97,23 +103,23 @@ def test_a_cue_with_nothing_played_says_so():
 
 
 def test_trading_keeps_the_form_through_rests_pickups_and_a_last_note_on_the_downbeat():
-    rehearsal = Rehearsal(cue="bars", trade_bars=2, **FIXED)
+    rehearsal = in_four(cue="bars", trade_bars=2)
     rehearsal.play("C4 E4 G4 r:4 B4 C5 r:6 G4 C5 B4 A4 G4 r:4").wait(10)
     first, second = rehearsal.answers
-    assert [start_s(first), start_s(second)] == pytest.approx([4.0, 12.0], abs=0.001)
+    assert [first.bar_line_s - START_S, second.bar_line_s - START_S] == [4.0, 12.0]
     assert second.notes[-1].time_s + second.notes[-1].duration_s <= START_S + 16.001
     assert rehearsal.told(AnswerEnded)[0].time_s > START_S + 6
 
 
 def test_trading_counts_the_bars_of_free_playing():
     rehearsal = Rehearsal(cue="bars", trade_bars=8).play(tune(beat_s=0.55)).wait(2)
-    assert start_s(rehearsal.answers[0]) == pytest.approx(32 * 0.55, abs=0.06)
+    assert rehearsal.answers[0].bar_line_s - START_S == pytest.approx(32 * 0.55, abs=0.06)
 
 
 def test_with_a_split_a_held_left_hand_neither_blocks_nor_interrupts():
-    rehearsal = Rehearsal(split=60, length_beats=8).send("90 30 40", "90 34 40", "90 37 40")
+    rehearsal = in_four(split=60, length_beats=8).send("90 30 40", "90 34 40", "90 37 40")
     rehearsal.play().wait_for_answer(0.1)
-    assert rehearsal.time_s < 6
+    assert rehearsal.time_s < 6.5
     rehearsal.play("C3+E3+G3").wait(10)
     (answer,) = rehearsal.answers
     assert len(rehearsal.onsets_s) == len(answer.notes)
@@ -133,14 +139,20 @@ def test_the_left_hands_chord_steers_the_answer():
     assert share_of_f_major((53, 57, 48)) > share_of_f_major((55, 59, 50)) + 0.1
 
 
-def test_a_new_chord_replaces_the_rest_of_the_answer_from_the_next_beat():
-    rehearsal = Rehearsal(split=60, length_beats=16, **FIXED).play().wait_for_answer(2.01)
-    rehearsal.play("F2+A2+C3:4").wait(20)
-    whole, rest = rehearsal.answers
+def test_a_surprising_chord_bends_the_line_from_its_next_note():
+    rehearsal = in_four(split=60, length_beats=16).send("90 30 40", "90 34 40", "90 37 40")
+    rehearsal.play().wait(4).send("80 30 00", "80 34 00", "80 37 00")
+    rehearsal.play("Db3+F3+Ab3:12", legato=1).wait(20)
+    whole, *_, rest = rehearsal.told(Answered)
     assert rest.number == whole.number
-    assert start_s(rest) == pytest.approx(start_s(whole) + 2.5, abs=0.001)
-    kept = [note for note in whole.notes if note.time_s < rest.time_s]
-    assert len(rehearsal.onsets_s) == len(kept) + len(rest.notes)
+    assert len(rehearsal.onsets_s) == len(whole.notes)
+    assert rehearsal.onsets_s == pytest.approx(
+        [own.time_s - START_S for own in whole.notes], abs=0.03
+    )
+    played = [sent[1] % 12 for time_s, sent in rehearsal.sent if sent[0] == 0x90 and time_s > 8.1]
+    assert sum(tone in (1, 5, 8) for tone in played) > 2 * sum(
+        tone in (4, 9, 11) for tone in played
+    )
     assert not hung_notes(rehearsal.messages)
 
 
@@ -153,8 +165,8 @@ def test_repeat_is_the_same_answer_and_vary_another():
 
 
 def test_a_loop_comes_round_each_whole_bar_until_the_player_returns():
-    rehearsal = Rehearsal(loop=True, length_beats=7, **FIXED).play().wait(14)
-    assert [start_s(answer) for answer in rehearsal.answers] == pytest.approx([5, 9, 13, 17])
+    rehearsal = in_four(loop=True, length_beats=8).play().wait(14)
+    assert [answer.bar_line_s - START_S for answer in rehearsal.answers] == [6, 10, 14, 18]
     assert len({tuple(pitches(answer)) for answer in rehearsal.answers}) == 1
     assert len(rehearsal.play("C4").wait(20).answers) == 4
     assert not hung_notes(rehearsal.messages)
@@ -187,6 +199,16 @@ def test_a_locked_key_rules_the_answer():
     rehearsal = Rehearsal().obey(commands.LockKey("A major")).play().wait(3)
     assert (rehearsal.key, rehearsal.answers[0].key) == ("A major", "A major")
     assert rehearsal.obey(commands.UnlockKey()).key == "C major"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_answers_and_variations_keep_to_a_lock_whatever_was_played(seed):
+    rehearsal = (
+        Rehearsal(seed=seed).obey(commands.LockKey("G minor")).play(tune("G major")).wait(25)
+    )
+    rehearsal.obey(commands.LockKey("E major")).obey(commands.Vary())
+    answer, varied = ([pitch % 12 for pitch in pitches(own)] for own in rehearsal.answers)
+    assert answer.count(11) < answer.count(10) and varied.count(7) < varied.count(8)
 
 
 def test_a_long_answer_does_not_end_the_song():
