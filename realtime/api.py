@@ -80,7 +80,7 @@ def write_performance(file: File, performance: Performance) -> None:
 
 def track_key(music: Music) -> KeyTimeline:
     """What the live server would publish for a whole performance."""
-    return listener.track_key(_performance(music), key_network())
+    return listener.track_key(_performance(music), key_network(), time_network())
 
 
 def listen(music: Music) -> Analysis:
@@ -88,9 +88,9 @@ def listen(music: Music) -> Analysis:
     return analyse(_performance(music), key_network(), time_network(), chord_network())
 
 
-def key_listener() -> listener.Listener:
+def key_listener() -> listener.KeyListener:
     """A tracker to be given MIDI messages one by one."""
-    return listener.Listener(key_network())
+    return listener.KeyListener(key_network(), time_network())
 
 
 def answer(

@@ -23,7 +23,7 @@ PHRASE = "C4 E4 G4 C5 B4 G4 D4 C4"  # four seconds
 
 @cache
 def models():
-    return ModelStore("default").models("")
+    return ModelStore("default").models({})
 
 
 def messages_of(performance):

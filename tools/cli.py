@@ -22,12 +22,14 @@ from sideman.tools.commands import (
     styles,
     surprise,
 )
+from sideman.tools.commands.evaluate import chords as evaluate_chords
 from sideman.tools.commands.evaluate import key as evaluate_key
 from sideman.tools.commands.evaluate import style as evaluate_style
 from sideman.tools.commands.evaluate import time as evaluate_time
 from sideman.tools.commands.reproduce import key as reproduce_key
 from sideman.tools.commands.reproduce import melody as reproduce_melody
 from sideman.tools.commands.train import accompaniment as train_accompaniment
+from sideman.tools.commands.train import chords as train_chords
 from sideman.tools.commands.train import key as train_key
 from sideman.tools.commands.train import style as train_style
 from sideman.tools.commands.train import time as train_time
@@ -55,6 +57,9 @@ app.command()(bench.bench)
 train = typer.Typer(help="Make a listening network, a style or an accompaniment.")
 train.command("key")(train_key.train_key)
 train.command("time")(train_time.train_time)
+train.command("chords")(train_chords.train_chords)
+train.command("hands")(train_chords.train_hands)
+train.command("progressions")(train_chords.train_progressions)
 train.command("style")(train_style.train_style)
 train.command("textures")(train_accompaniment.train_textures)
 train.command("harmoniser")(train_accompaniment.train_harmoniser)
@@ -63,6 +68,7 @@ app.add_typer(train, name="train")
 evaluate = typer.Typer(help="Score a model beside its baselines.")
 evaluate.command("key")(evaluate_key.evaluate_key)
 evaluate.command("time")(evaluate_time.evaluate_time)
+evaluate.command("chords")(evaluate_chords.evaluate_chords)
 evaluate.command("style")(evaluate_style.evaluate_style)
 app.add_typer(evaluate, name="evaluate")
 

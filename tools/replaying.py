@@ -9,6 +9,7 @@ from msgspec.structs import asdict, replace
 from sideman.models.music import midi
 from sideman.models.music.midi import PEDALS
 from sideman.realtime.config.settings import Settings
+from sideman.realtime.config.toml_file import convert_table
 from sideman.realtime.engine.commands import SetControls
 from sideman.realtime.engine.opening import Models, Opening
 from sideman.realtime.engine.output.sinks import Entry
@@ -25,9 +26,9 @@ _PROGRESS_STEP = 2000
 
 
 def settings_of(take: Take) -> Settings:
-    return Settings(
-        seed=take.opening.seed, key_model=take.key_model, controls=take.opening.controls
-    )
+    files = {name: file for name, file in take.model_files.items() if name.endswith("_model")}
+    recorded = Settings(seed=take.opening.seed, controls=take.opening.controls)
+    return convert_table(files, Settings, "The take", over=recorded)
 
 
 def replay_take(take: Take, settings: Settings, seed: int) -> Replayed:
@@ -83,7 +84,7 @@ def _compare(replayed: Replayed, take: Take) -> None:
 
 
 def _models(settings: Settings) -> Models:
-    return ModelStore(settings.controls.style).models(settings.key_model)
+    return ModelStore(settings.controls.style).models(settings.model_files)
 
 
 def _with_progress(items: Iterable[Item], count: int) -> Iterator[Item]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sideman.models.listening.chords.tracker import ChordReading, track_chords
 from sideman.models.listening.key.reading import KeyReading, KeyTimeline
-from sideman.models.listening.listener import Listener
+from sideman.models.listening.listener import Listener, key_timeline
 from sideman.models.music.performance import Performance
 from sideman.models.music.timeline import Beat
 from sideman.models.rnn.network import Network
@@ -22,7 +22,7 @@ def analyse(performance: Performance, key: Network, time: Network, chords: Netwo
     readings = [own for own in heard if isinstance(own, KeyReading)]
     changes = groupby(track_chords(performance, chords), lambda reading: reading.chord)
     return Analysis(
-        KeyTimeline(readings, max(end_s, readings[-1].time_s if readings else 0.0) + 1.0),
+        key_timeline(readings, performance),
         [own for own in heard if isinstance(own, Beat) and own.time_s <= end_s],
         [next(same) for _, same in changes],
     )

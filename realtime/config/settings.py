@@ -41,6 +41,7 @@ class Settings(Section, frozen=True):
     time_model: str = ""
     chord_model: str = ""
     hands_model: str = ""
+    progressions_model: str = ""
     key_lock: str = ""  # such as "G minor"; empty: the key is heard
     controls: Controls = Controls()
     midi: MidiSettings = MidiSettings()
@@ -55,3 +56,11 @@ class Settings(Section, frozen=True):
     def __post_init__(self) -> None:
         if self.key_lock:
             LockKey(self.key_lock)  # which refuses what is no key
+
+    @property
+    def model_files(self) -> dict[str, Path]:
+        """The player's own listening models, by their settings."""
+        given = {
+            name: getattr(self, name) for name in self.__struct_fields__ if name.endswith("_model")
+        }
+        return {name: Path(file).expanduser().absolute() for name, file in given.items() if file}

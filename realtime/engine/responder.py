@@ -21,6 +21,7 @@ from sideman.realtime.engine.listening.key import KeyCommand
 from sideman.realtime.engine.listening.live import Listening, News
 from sideman.realtime.engine.opening import Models, Opening
 from sideman.realtime.engine.output.sinks import Entry, Sinks
+from sideman.realtime.engine.parts.accompaniment import AccompanimentPart
 from sideman.realtime.engine.parts.answer import AnswerPart
 from sideman.realtime.engine.parts.click import ClickPart
 from sideman.realtime.engine.parts.line_player import Turn
@@ -72,12 +73,14 @@ class Responder:
         self._listening = context = Listening(opening, self._models, self._sinks.publish)
         self.improviser = Improviser(self._models.style(opening.controls.style), opening.seed)
         self.answer = AnswerPart(context, self._sinks, self.improviser, opening, self._hear_turn)
-        self._parts: tuple[Part, ...] = self.answer, ClickPart(context, self._sinks)
+        self._accompaniment = AccompanimentPart(context, self._sinks, self._models, opening.seed)
+        click = ClickPart(context, self._sinks)
+        self._parts: tuple[Part, ...] = self.answer, self._accompaniment, click
         self._played_s, self._turn_number = opening.time_s, opening.answers
         self._sinks.begin_song(opening)
         if opening.controls.leads_time and not opening.sources.counted_beats:
             context.time.lead(context.now_s, opening.controls)
-            context.read_time()
+            self._time_was_set()
         self._settle()
 
     def _reopen(self, keeps_lock_and_phrases: bool) -> None:
@@ -146,6 +149,7 @@ class Responder:
         elif line.number != self._turn_number:
             self._turn_number = line.number
             listening.keep_count(turn.timeline, line.end_s)
+        self._accompaniment.hear_turn(turn)
 
     def _hear(self, message: Message) -> None:
         if message[0] & 0x0F == midi.DRUM_CHANNEL:
@@ -163,6 +167,7 @@ class Responder:
             listening.read_time()
             if message[0] in (midi.START, midi.STOP):
                 self._stand_down()
+                self._accompaniment.resume()
             elif listening.time.sources.clock.position % 12 == 6:
                 self._follow_timeline()  # each eighth, between the likeliest places for a note
 
@@ -171,7 +176,8 @@ class Responder:
         match command:
             case commands.Cue():
                 self._pass_on(listening.settle_hands())
-                self.answer.cue()
+                if not self._accompaniment.resume():
+                    self.answer.cue()
             case commands.Repeat():
                 self.answer.repeat()
             case commands.Vary():

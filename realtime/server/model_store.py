@@ -1,5 +1,6 @@
 """The models that a server can play with: the listening networks, and every style by its name."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from sideman.models.errors import SidemanError
@@ -15,7 +16,7 @@ from sideman.realtime.engine.output.sinks import Sinks
 from sideman.realtime.engine.responder import Responder
 from sideman.trained import catalogue
 from sideman.trained.accompaniment import shipped_harmoniser, shipped_textures
-from sideman.trained.chord_models import chord_network, hands_network, progressions
+from sideman.trained.chord_models import harmony_models
 from sideman.trained.key_network import key_network
 from sideman.trained.time_network import time_network
 
@@ -44,19 +45,15 @@ class ModelStore:
     def save(self, name: str, style: Style) -> None:
         style.save(catalogue.new_style_file(name))
 
-    def models(self, key_model: str) -> Models:
+    def models(self, files: Mapping[str, Path]) -> Models:
         """Loads them, and compiles their kernels, so that the first note finds all ready."""
-        key = key_network(Path(key_model).expanduser() if key_model else None)
-        models = Models(
-            key,
-            time_network(),
-            chord_network(),
-            hands_network(),
-            progressions(),
-            shipped_textures(),
-            shipped_harmoniser(),
-            self.style,
+        others = dict(files)
+        key, time = (
+            key_network(others.pop("key_model", None)),
+            time_network(others.pop("time_model", None)),
         )
+        harmony = harmony_models(others.values())
+        models = Models(key, time, *harmony, shipped_textures(), shipped_harmoniser(), self.style)
         warm_up()
         _play_a_phrase(models, self._first_style)
         return models
@@ -78,4 +75,6 @@ def _play_a_phrase(models: Models, style: str) -> None:
                 responder.take(0.5 * beat + offset_s, (status, own, velocity))
     responder.take(2.0, Cue())
     responder.take(2.1, SetControls({"pulse": "fixed", "beats_per_bar": 3}))
-    responder.take(2.2, SetControls({"tempo_bpm": 90}))
+    responder.take(2.2, SetControls({"tempo_bpm": 90, "accompany": "always", "chart": "C"}))
+    responder.take(2.3, Cue())
+    responder.advance(4.0)

@@ -3,7 +3,6 @@
 from collections import defaultdict, deque
 from collections.abc import Callable
 from operator import itemgetter
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -73,10 +72,8 @@ class Recording:
         path, opening = new_take_path(self._settings.recording.path), self._song.opening
         controls = replace(opening.controls, style=self._portable(opening.controls.style))
         stored = StoredOpening.of(replace(opening, controls=controls))
-        key_model = self._settings.key_model and str(
-            Path(self._settings.key_model).expanduser().absolute()
-        )
-        header = TakeHeader(FORMAT, stored, key_model, time_s)
+        files = {name: str(file) for name, file in self._settings.model_files.items()}
+        header = TakeHeader(FORMAT, stored, files.pop("key_model", ""), time_s, files)
         under_way: list[tuple[float, Happening]] = [(time_s, self._key)] if self._key else []
         under_way += sorted(
             (own for last in self._orders.values() for own in last), key=itemgetter(0)

@@ -87,7 +87,7 @@ class Server:
         ports.start()
         closing.push_async_callback(ports.close)
         store = ModelStore(settings.controls.style)
-        models = await asyncio.to_thread(store.models, settings.key_model)
+        models = await asyncio.to_thread(store.models, settings.model_files)
         await ports.check(self._required)
         built = build_outputs(
             settings,

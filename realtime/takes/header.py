@@ -116,3 +116,4 @@ class TakeHeader(TakeFormat, frozen=True):
     opening: StoredOpening  # of the song in which the take began
     key_model: str = ""
     start_s: float = 0.0  # of the take; format 1 has none, and starts at its opening
+    other_models: dict[str, str] = {}  # their files, by their settings

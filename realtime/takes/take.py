@@ -46,7 +46,7 @@ class Take:
     """Timed as the server timed it."""
 
     opening: Opening
-    key_model: str
+    model_files: dict[str, str]  # by their settings
     entries: list[tuple[float, Entry]]  # from the opening, which may be before `start_s`
     start_s: float
     end_s: float
@@ -118,7 +118,8 @@ def _take(path: Path, file: "mido.MidiFile") -> Take:
         if line is None
         else [own.note for own in line if own.type == "note_on" and own.velocity]
     )
-    return Take(opening, header.key_model, entries, start_s, times_s.item(-1), pitches)
+    files = {"key_model": header.key_model, **header.other_models}
+    return Take(opening, files, entries, start_s, times_s.item(-1), pitches)
 
 
 def _as_track(events: bytes) -> "mido.MidiTrack":

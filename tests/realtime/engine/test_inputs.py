@@ -34,7 +34,7 @@ def plain():
 def test_the_whole_engine_tells_the_keys_that_a_batch_reading_gives():
     piece = together(tune("E minor"), tune("Bb major", start_s=16), damper(3, 7), damper(20, 22))
     live = Rehearsal().play(piece).wait(9).told(KeyHeard)
-    batch = track_key(piece, models().key).readings
+    batch = track_key(piece, models().key, models().time).readings
     assert [told.key for told in live] == [reading.key and str(reading.key) for reading in batch]
     assert [(told.time_s - START_S, told.confidence) for told in live] == [
         pytest.approx((reading.time_s, reading.confidence), abs=0.005) for reading in batch

@@ -20,6 +20,7 @@ def files(tmp_path, monkeypatch):
     labelled_folder(Path("tunes"), 3)
     saved(Path("cue.mid"), tune())
     write_performance(Path("tunes/swanee-river-tunes.mid"), tune(), signed=True)
+    Path("log.toml").write_text('midi.log = "take.mid"')
     shutil.copy(TAKE, "take.mid")
     shutil.copyfile(find_style("irish"), "style")
     shutil.copyfile(SHIPPED_KEY_FILE, "network")
@@ -35,6 +36,10 @@ def contents():
     [
         "train key tunes --from shipped -o tunes/labels.csv",
         "train key tunes --from network -o network",
+        "train style tunes -o tunes/tune-000.mid",
+        "train style tunes --from style -o style",
+        "answer cue.mid --style style -o style",
+        "answer cue.mid -o new.png --plot new.png",
         "replay cue.mid -o take.mid",
         "key cue.mid --plot learning.png",
         "inspect irish --plot learning.png",
@@ -42,6 +47,7 @@ def contents():
         "reproduce key tunes --quick --plot learning.png",
         "reproduce melody tunes -o .",
         "reproduce melody tunes -o tunes",
+        "serve --api none --no-web --config log.toml",
     ],
 )
 def test_a_command_refuses_and_changes_nothing(command):
@@ -50,7 +56,7 @@ def test_a_command_refuses_and_changes_nothing(command):
     assert contents() == before
 
 
-@pytest.mark.parametrize("command", ["replay"])
+@pytest.mark.parametrize("command", ["answer", "replay"])
 def test_an_answer_replaces_an_earlier_one_unless_that_is_the_input(command):
     written = set()
     for seed in (1, 2):

@@ -70,7 +70,7 @@ def replay_soak(hours: float) -> Table:
                 rows.append([round(time_s / 3600, 2), count, *costs, gig.memory_mb([process])])
                 cues_s, busy_s, count = [], 0.0, 0
 
-    models = ModelStore("default").models("")
+    models = ModelStore("default").models({})
     wiring = Wiring(bindings=(Binding("cue", controller=gig.CUE_PEDAL),))
     answers, count = replay_messages(timed(), Opening(1, Controls()), wiring, models)
     longest_s = (answers.notes["release_s"] - answers.notes["onset_s"]).max()
