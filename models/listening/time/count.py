@@ -23,8 +23,9 @@ _CLOSEST_BEATS = 0.46
 # A player in rubato is waited for: the beat comes with their note, or this share of a beat late.
 _PATIENCE = (0.0, 0.018, 0.052)
 _EAGERNESS = (0.0, 0.015, 0.051)
-_BEAT_SURENESS = (0.0, 1.0, 0.0)
-_BAR_SURENESS = (0.0, 1.0, 0.0)
+# Logistic regressions: a constant, and weights for the network's support and for the beam's.
+_BEAT_SURENESS = (-0.35, 1.12, 0.36)
+_BAR_SURENESS = (0.49, 0.55, 0.36)
 _STRAIGHT = 0.54  # less swing than this is a hand's unevenness
 
 COUNT = np.dtype(
@@ -55,11 +56,11 @@ Count: TypeAlias = Any  # a COUNT record
 @kernel
 def follow(count: Count, decoder: Decoder, readings: Readings, time_s: float, odds: Odds) -> None:
     """Count by the likeliest reading, given all those that agree with it."""
-    best, most = 0, 0.0
+    best, most, is_begun = 0, 0.0, decoder.onsets > 1
     for index in range(min(decoder.count, 6)):
         beat_s, period_s = _beat_s(readings[index]), readings[index].period_s
         mass = _agreeing(decoder, readings, beat_s, period_s, None)
-        if _beats_apart(beat_s, period_s, count.origin_s, count.period_s)[1]:
+        if is_begun and _beats_apart(beat_s, period_s, count.origin_s, count.period_s)[1]:
             mass *= _LOYALTY
         if mass > most * 1.001:
             best, most = index, mass
@@ -69,7 +70,7 @@ def follow(count: Count, decoder: Decoder, readings: Readings, time_s: float, od
     beats, is_same = _beats_apart(beat_s, period_s, count.origin_s, count.period_s)
     chosen, most = 0, -1.0
     for beat in range(BEATS):
-        is_counted = is_same and decoder.bar_beats[beat] == count.bar_beats
+        is_counted = is_begun and is_same and decoder.bar_beats[beat] == count.bar_beats
         is_counted = is_counted and decoder.place[beat] == beats % count.bar_beats
         if beat_odds[beat] * (_BAR_LOYALTY if is_counted else 1.0) > most:
             chosen, most = beat, beat_odds[beat] * (_BAR_LOYALTY if is_counted else 1.0)
@@ -125,15 +126,12 @@ def _judge(
     )
     rate = max(0.2, 1 / decoder.onsets)
     count.beat_support += rate * (support - count.beat_support)
-    count.bar_support += rate * (
-        support * decoder.beat_odds[reading.tick, beat] - count.bar_support
+    count.bar_support += rate * (decoder.beat_odds[reading.tick, beat] - count.bar_support)
+    count.beat_confidence = count.bar_confidence = (
+        1.0 if decoder.is_phase_fixed else _sureness(_BEAT_SURENESS, count.beat_support, mass)
     )
-    count.beat_confidence = _sureness(_BEAT_SURENESS, count.beat_support, mass)
-    count.bar_confidence = _sureness(_BAR_SURENESS, count.bar_support, bar)
-    if decoder.is_phase_fixed:
-        count.beat_confidence = 1.0
-    if reading.is_told or count.bar_confidence > count.beat_confidence:
-        count.bar_confidence = count.beat_confidence
+    if not reading.is_told:
+        count.bar_confidence *= _sureness(_BAR_SURENESS, count.bar_support, min(bar / mass, 1.0))
 
 
 @kernel

@@ -351,5 +351,6 @@ def _end_song(states: Any) -> None:
     state.idle_s = state.kept_to_s = decoder.onset_s = decoder.trusted_to_s = -math.inf
     count.last_beat_s = count.onsets_s[0] = count.onsets_s[1] = -math.inf
     count.beat_confidence = count.bar_confidence = 0.0
+    count.beat_support = count.bar_support = 0.0
     count.swing = count.usual_swing = 0.5
     _plan(states)

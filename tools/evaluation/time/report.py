@@ -150,7 +150,7 @@ def _claim(piece: Counted, time_s: float, timeline: Timeline) -> tuple[float, bo
     first_s = timeline.nearest_s(true_s[0])
     is_beat = np.abs(true_s - (first_s, first_s + timeline.period_s)).max() <= TOLERANCE_S
     is_bar = np.abs(piece.bar_lines_s - timeline.nearest_bar_s(time_s)).min() <= TOLERANCE_S
-    return timeline.beat_confidence, is_beat, timeline.bar_confidence, is_bar
+    return timeline.beat_confidence, is_beat, timeline.bar_confidence, is_beat and is_bar
 
 
 def _result(judged: Sequence[_Judged]) -> TimeResult:
