@@ -16,7 +16,7 @@ from sideman.models.music.chords import Chord, PlannedChord
 from sideman.models.music.scales import Scale
 from sideman.models.music.timeline import PlannedNote, Timeline
 
-_SURE_OF_BAR, _LOST_BAR = 0.5, 0.3  # it plays a figure from the first until the second
+_SURE_OF_BAR, _LOST_BAR = 0.4, 0.2  # it plays a figure from the first until the second
 _BUSY_NOTES_A_S, _CALM_NOTES_A_S = 3.5, 2.5
 _SECTION_BARS = 8  # after which a breath in the melody may bring a new figure
 _SAME_TEMPO = 1.25
@@ -77,7 +77,9 @@ class Accompanist:
         elif self._playing and left_hand:
             roles = self._playing[1]
         figure = self._own_figure(beat, melody)
-        if is_held or not self._is_sure or (roles == ("chords",) and not figure.has_chords):
+        if not self._is_sure:
+            figure = fitting.for_any_bar(figure, timeline)
+        if is_held or (roles == ("chords",) and not figure.has_chords):
             figure = held_chords(bar_beats)
         ceiling = fitting.ceiling_under(melody)
         if roles == ("bass",):
@@ -119,20 +121,13 @@ class Accompanist:
             self._figure_bars += 1
             limit = _CALM_NOTES_A_S if self._is_busy else _BUSY_NOTES_A_S
             self._is_busy = fitting.notes_a_second(melody, timeline.period_s) > limit
-        figure, motion = None, None
-        if self._drawn and (self._drawn[1].hand, self._drawn[1].timeline.metre) == (
-            beat.hand,
-            timeline.metre,
-        ):
-            figure, old = self._drawn
-            is_other_tempo = (
-                not 1 / _SAME_TEMPO < old.timeline.period_s / timeline.period_s < _SAME_TEMPO
-            )
+        figure: Figure | None = None
+        motion = None
+        if self._drawn and _is_same_music(self._drawn[1], beat):
+            figure = self._drawn[0]
             breathes = not any(-1.8 < note.onset_beats < -0.2 for note in melody)
-            if is_other_tempo or (
-                beat.place == 0 and self._figure_bars > _SECTION_BARS and breathes
-            ):
-                figure, motion = None, None if is_other_tempo else figure.motion
+            if beat.place == 0 and self._figure_bars > _SECTION_BARS and breathes:
+                figure, motion = None, figure.motion
         if figure is None:
             figure = beat.hand.draw(timeline.metre, timeline.tempo_bpm, self._rng, motion)
             self._drawn, self._figure_bars = (figure, beat), 1
@@ -164,3 +159,8 @@ class Accompanist:
         scale = beat.scale or Scale(chord.root, "major")
         room = Room(timeline.metre, scale, velocity, ceiling, timeline.swing, roles)
         return PartsPlan(chord, self._arranger.play(place, figure, chord, coming, room))
+
+
+def _is_same_music(old: DueBeat, new: DueBeat) -> bool:
+    is_same_tempo = 1 / _SAME_TEMPO < old.timeline.period_s / new.timeline.period_s < _SAME_TEMPO
+    return is_same_tempo and (old.hand, old.timeline.metre) == (new.hand, new.timeline.metre)

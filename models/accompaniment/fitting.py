@@ -4,14 +4,23 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from sideman.models.accompaniment.arranger import Role
-from sideman.models.accompaniment.figures import TICKS_PER_BEAT, Figure, Motion
-from sideman.models.music.timeline import PlannedNote
+from sideman.models.accompaniment.figures import (
+    TICKS_PER_BEAT,
+    Above,
+    Figure,
+    Motion,
+    Stroke,
+    Tone,
+    held_chords,
+)
+from sideman.models.music.timeline import PlannedNote, Timeline
 
 NO_CEILING = 128
 
 _SOFTER = 0.8  # than the melody
 _USUAL_VELOCITY = 80
 _LOUDNESS_NOTES = 6
+_SURE_BEAT, _QUICKEST_PULSE_S = 0.5, 0.42
 _SHORTEST_SPAN_S = 2.0
 _BASS_TUNE_PITCH = 52  # a melody that lies below this has its chords above it
 _HIGHEST_OWN_BASS = 45  # a player whose left hand keeps above this has left room for a bass
@@ -48,3 +57,17 @@ def out_of_the_way(figure: Figure) -> Figure:
     if figure.motion == Motion.LINE or figure.is_oom_pah:
         return figure
     return figure.thinned(TICKS_PER_BEAT)
+
+
+def for_any_bar(figure: Figure, timeline: Timeline) -> Figure:
+    """What sounds right wherever the bar lines really are: a walk, even chords, or held ones."""
+    if timeline.beat_confidence < _SURE_BEAT:
+        return held_chords(timeline.metre.beats)
+    if figure.walks:
+        return figure
+    beats = range(0, timeline.metre.beats, 1 if timeline.period_s > _QUICKEST_PULSE_S else 2)
+    strokes = (
+        Stroke(beat * TICKS_PER_BEAT, Tone.NONE if beat else Tone.ROOT, Above.CHORD)
+        for beat in beats
+    )
+    return Figure(tuple(strokes), timeline.metre.beats, Motion.CHORDS)

@@ -1,5 +1,6 @@
 """Accompanying the player: when to come in, which chord to play, and when to end."""
 
+import math
 from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
@@ -8,11 +9,12 @@ from sideman.models.accompaniment.accompanist import Accompanist, DueBeat, Parts
 from sideman.models.accompaniment.harmoniser import Harmoniser, moment_at
 from sideman.models.accompaniment.tune_memory import TuneMemory, beat_contents
 from sideman.models.music.chords import Chord, PlannedChord
-from sideman.models.music.timeline import SURE_BAR, Metre, PlannedNote
+from sideman.models.music.timeline import SURE_BAR, PlannedNote, Timeline
 
 _SURE_BEAT = 0.3
 _FEWEST_BEATS, _PATIENT_BEATS = 3, 9  # after the second it comes in, though unsure of the bar
 _ON_THE_BEAT = 0.2
+_BREATH_S = 1.4
 _HANDS_APART = 7  # semitones. Nearer than this, a "left hand" is only the tune's low notes
 
 
@@ -28,9 +30,9 @@ class PlayerHeard(NamedTuple):
     plays_along: bool = False  # it goes on whether or not the player does
 
 
-def breath_beats(metre: Metre) -> int:
-    """A silence that may be the end of a tune: a bar, or two short ones."""
-    return metre.beats if metre.beats > 2 else 4
+def breath_beats(timeline: Timeline) -> int:
+    """A silence that may be the end of a tune: a bar, or more if bars go by quickly."""
+    return timeline.metre.beats * math.ceil(_BREATH_S / timeline.bar_s)
 
 
 class Follower:
@@ -146,5 +148,5 @@ def _by_hand(heard: PlayerHeard) -> tuple[Sequence[PlannedNote], Sequence[Planne
 def _has_stopped(notes: Sequence[PlannedNote], beat: DueBeat) -> bool:
     """A note that is held is given twice as long as one that has been let go."""
     is_held = any(note.release_beats > beat.place + _ON_THE_BEAT for note in notes)
-    wait_beats = breath_beats(beat.timeline.metre) * (1 + is_held) - _ON_THE_BEAT
+    wait_beats = breath_beats(beat.timeline) * (1 + is_held) - _ON_THE_BEAT
     return all(note.onset_beats <= beat.place - wait_beats for note in notes)

@@ -69,7 +69,7 @@ class AccompanimentPart(Part):
     def hear_note(self, note: PlayedNote) -> None:
         self._is_following = self._context.controls.accompany == "always"
         if self._is_following:
-            self._find_next_beat()
+            self.follow_timeline()
 
     def hear_chord(self) -> None:
         context = self._context
@@ -169,7 +169,7 @@ class AccompanimentPart(Part):
 
     def _heard(self, timeline: Timeline) -> PlayerHeard:
         context, controls = self._context, self._context.controls
-        from_s = context.now_s - _HEARD_BARS * breath_beats(timeline.metre) * timeline.period_s
+        from_s = context.now_s - _HEARD_BARS * breath_beats(timeline) * timeline.period_s
         recent = [*takewhile(lambda note: note.onset_s > from_s, reversed(context.notes))][::-1]
         return PlayerHeard(
             _in_beats((note for note in recent if note.is_melody), timeline),
@@ -193,9 +193,7 @@ class AccompanimentPart(Part):
 
     def _play(self, plan: PartsPlan | None, beat: DueBeat) -> None:
         if plan:
-            self._voices.play(
-                plan, self._as_played(beat.timeline), beat.place, beat.scale and beat.scale.key
-            )
+            self._voices.play(plan, self._as_played(beat.timeline), beat.place, beat.scale)
 
     def _rest(self) -> None:
         self._voices.stop()

@@ -2,7 +2,7 @@
 
 from sideman.models.accompaniment.accompanist import PartsPlan
 from sideman.models.accompaniment.arranger import ROLES, Role
-from sideman.models.music.keys import Key
+from sideman.models.music.scales import Scale
 from sideman.models.music.timeline import Timeline
 from sideman.realtime.engine.context import Context
 from sideman.realtime.engine.events import PartPlanned
@@ -18,8 +18,10 @@ class BackingVoices:
         self.by_role = {role: Voice(role, context, sinks) for role in ROLES}
         self._chord: str | None = None
 
-    def play(self, plan: PartsPlan, timeline: Timeline, from_beat: int, key: Key | None) -> None:
-        self._chord = plan.chord.harte(key) if plan.chord else None
+    def play(
+        self, plan: PartsPlan, timeline: Timeline, from_beat: int, scale: Scale | None
+    ) -> None:
+        self._chord = plan.chord.harte(scale.key if scale else None) if plan.chord else None
         for role, voice in self.by_role.items():
             channel, gain = self._mix(role)
             notes = [

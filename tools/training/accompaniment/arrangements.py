@@ -20,6 +20,7 @@ from sideman.realtime.midi_file.files import read_with_beats
 from sideman.tools.corpus.folders import Piece, read_each
 from sideman.tools.corpus.timelines import read_timelines
 from sideman.tools.synthetic.comping import Comping
+from sideman.trained.chord_models import hands_network
 
 _HIGHEST_LEFT_HAND = 72
 
@@ -107,7 +108,7 @@ def read_arrangements(pieces: Sequence[Piece]) -> list[Arrangement]:
     found = []
     for piece, (performance, own_beats, *_) in read_each(pieces, read_with_beats):
         scales = [(one.start_s, Scale.of(one.key)) for one in piece.stretches if one.key]
-        played = piece.group, performance, melody_mask(performance)
+        played = piece.group, performance, melody_mask(performance, hands_network())
         if not (timeline := timelines[piece.path.parent]):
             found.append(Arrangement(*played, own_beats, (), scales))
         elif (labels := timeline.get(piece.path.name)) and (beats := labels.beat_map()):
