@@ -166,6 +166,6 @@ def test_names_stay_text_and_the_keyboard_alone_reaches_the_set_up(window, runni
     tab_to(page.get_by_role("button", name="Set up"), "Enter")
     tab_to(page.locator("#output"), "ArrowDown")
     tab_to(page.locator("[data-control=thru]"), "Space")
-    page.get_by_label("Learn panic").press("Enter")
+    page.get_by_label("Learn Panic").press("Enter")
     commands = [station.command() for _ in range(3)]
     assert commands == [Connect(output="Synth"), SetControls({"thru": True}), Learn("panic")]

@@ -1,20 +1,29 @@
-// MIDI learn: a row for each action, with whatever is bound to it.
+// MIDI learn: a row for each action, a button for the first pedal, and a banner while it waits.
 
 import { byId, element } from "./dom.js";
+import { actionName } from "./names.js";
 
 export function attachLearn(server) {
   let rows = [];
   let learning = null;
+  let wasAskedHere = false;
+
+  function learn(action) {
+    wasAskedHere = action !== null;
+    server.send("learn", { action });
+  }
+  const toggle = (action) => learn(learning === action ? null : action);
+  const abandon = () => wasAskedHere && learn(null);
 
   function row(action) {
-    const name = action.replace("_", " ");
+    const name = actionName(action);
     const bound = element("span", { className: "note" });
     const clear = element("button", { ariaLabel: `Clear ${name}` }, "Clear");
-    const learn = element("button", { ariaLabel: `Learn ${name}` }, "Learn");
+    const button = element("button", { ariaLabel: `Learn ${name}` }, "Learn");
     clear.onclick = () => server.send("unlearn", { action });
-    learn.onclick = () => server.send("learn", { action: learning === action ? null : action });
-    const item = element("li", {}, element("span", {}, name), bound, clear, learn);
-    return { action, item, bound, clear, learn };
+    button.onclick = () => toggle(action);
+    const item = element("li", {}, element("span", {}, name), bound, clear, button);
+    return { action, item, bound, clear, button };
   }
 
   server.on("session", ({ actions }) => {
@@ -23,14 +32,26 @@ export function attachLearn(server) {
   });
 
   server.on("status", (status) => {
+    if (learning && !status.learning) wasAskedHere = false;
     learning = status.learning;
-    for (const { action, bound, clear, learn } of rows) {
-      const bindings = status.bindings.filter((binding) => binding.action === action);
-      bound.textContent = action === learning ? "Waiting…" : bindings.map(describe).join(", ");
-      clear.hidden = bindings.length === 0;
-      learn.ariaPressed = String(action === learning);
+    const boundTo = (action) => status.bindings.filter((own) => own.action === action).map(describe);
+    for (const { action, bound, clear, button } of rows) {
+      bound.textContent = action === learning ? "Waiting…" : boundTo(action).join(", ");
+      clear.hidden = boundTo(action).length === 0;
+      button.ariaPressed = String(action === learning);
     }
+    const [pedal] = boundTo("cue");
+    byId("pedal").textContent = pedal ? `Pedal: ${pedal}` : "Learn a pedal";
+    byId("pedal").ariaPressed = String(learning === "cue");
+    byId("learning").hidden = learning === null;
+    byId("learning-action").textContent = actionName(learning ?? "");
   });
+
+  server.on("offline", () => (byId("learning").hidden = true));
+  byId("pedal").onclick = () => toggle("cue");
+  byId("cancel-learning").onclick = () => learn(null);
+  byId("setup").addEventListener("close", abandon);
+  addEventListener("pagehide", abandon);
 }
 
 function describe({ controller, note, program }) {
