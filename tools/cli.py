@@ -26,6 +26,7 @@ from sideman.tools.commands.evaluate import chords as evaluate_chords
 from sideman.tools.commands.evaluate import key as evaluate_key
 from sideman.tools.commands.evaluate import style as evaluate_style
 from sideman.tools.commands.evaluate import time as evaluate_time
+from sideman.tools.commands.evaluate import trading as evaluate_trading
 from sideman.tools.commands.reproduce import key as reproduce_key
 from sideman.tools.commands.reproduce import melody as reproduce_melody
 from sideman.tools.commands.train import accompaniment as train_accompaniment
@@ -70,6 +71,7 @@ evaluate.command("key")(evaluate_key.evaluate_key)
 evaluate.command("time")(evaluate_time.evaluate_time)
 evaluate.command("chords")(evaluate_chords.evaluate_chords)
 evaluate.command("style")(evaluate_style.evaluate_style)
+evaluate.command("trading")(evaluate_trading.evaluate_trading)
 app.add_typer(evaluate, name="evaluate")
 
 reproduce = typer.Typer(help="Rerun a paper's tables and figures.")

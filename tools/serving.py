@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack
 
 from sideman.models.music.performance import Performance
 from sideman.realtime.config.settings import MidiSettings, Settings
@@ -13,23 +14,34 @@ from sideman.realtime.outputs.feed import Output
 from sideman.realtime.outputs.terminal import LiveView, Log
 from sideman.realtime.ports.driver.priority import ENGINE_PRIORITY, hurry
 from sideman.realtime.server.server import Server
-from sideman.tools.display.compiling import announce_compiling
+from sideman.tools.display.compiling import NotCompiledError, only_compiled_kernels
 
 
 def run_server(
     settings: Settings, required: MidiSettings, performance: Performance | None, as_json: bool
 ) -> None:
-    view: Output = LiveView() if sys.stdout.isatty() and not as_json else Log(as_json)
-    server = Server(settings, outputs={"terminal": view}, json_lines=as_json, required=required)
-    announce_compiling(in_logs_too=True)
-    asyncio.run(_serve(server, performance))
+    def server(settings: Settings) -> Server:
+        view: Output = LiveView() if sys.stdout.isatty() and not as_json else Log(as_json)
+        return Server(settings, outputs={"terminal": view}, json_lines=as_json, required=required)
+
+    try:
+        with ExitStack() as starting:
+            starting.enter_context(only_compiled_kernels())
+            asyncio.run(_serve(server(settings), performance, starting.close))
+    except NotCompiledError:
+        from sideman.tools.first_launch import compile_kernels
+
+        asyncio.run(_serve(server(compile_kernels(settings)), performance, lambda: None))
 
 
-async def _serve(server: Server, performance: Performance | None) -> None:
+async def _serve(
+    server: Server, performance: Performance | None, started: Callable[[], None]
+) -> None:
     stopped = asyncio.Event()
     # Until it is ready nothing sounds, and no one should have to wait for a compiler.
     _on_stop_signals(lambda: os._exit(0))
     async with server:
+        started()
         _on_stop_signals(stopped.set)
         hurry(ENGINE_PRIORITY, with_new_threads=False)
         gc.freeze()  # or each full collection would spend 30 ms looking through numba

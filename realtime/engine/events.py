@@ -32,6 +32,13 @@ class Ready(_Event, frozen=True, tag="ready"):
     osc_port: int | None = None
 
 
+class Loading(_Event, frozen=True, tag="loading"):
+    """Only the WebSocket carries it, on a first launch, while the kernels are compiled."""
+
+    done: int
+    total: int
+
+
 class Alternative(Struct, frozen=True):
     key: str
     probability: float
@@ -190,7 +197,8 @@ class Warned(_Event, frozen=True, tag="warning"):
 
 
 Event = (
-    Ready
+    Loading
+    | Ready
     | KeyHeard
     | BeatHeard
     | ChordHeard

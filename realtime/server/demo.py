@@ -14,7 +14,7 @@ from sideman.models.music.performance import NOTE, Performance
 
 _BEAT_S = 60 / 104
 _PHRASE_BEATS = 16
-_REST_BEATS = 20  # the pause, an answer as long as the phrase, and a breath
+_REST_BEATS = 24  # a bar's pause, an answer as long as the phrase, and a bar to breathe
 
 # The right hand, then the left.
 _PHRASES = (

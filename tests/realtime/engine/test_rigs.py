@@ -104,7 +104,7 @@ def test_a_lone_key_is_given_up_sooner_than_a_chord_and_the_synth_keeps_both():
 def test_a_backing_that_stops_an_answer_is_named_with_the_way_to_ignore_it(cue, count):
     eighths_s = [0.25 * eighth for eighth in range(120)]
     rig = TUNE + notes(eighths_s, 69, channel=11) + notes(eighths_s, 74, channel=12)
-    rehearsal = Rehearsal(cue=cue).stream(rig)
+    rehearsal = Rehearsal(cue=cue, split=48).stream(rig)  # so that it is taken for a melody
     assert not rehearsal.answers and len(rehearsal.warnings) == count
     assert all("[12, 13]" in own and "channels = [1]" in own for own in rehearsal.warnings)
     assert Rehearsal({"channels": [1]}).stream(rig).answers

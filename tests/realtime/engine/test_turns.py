@@ -117,7 +117,9 @@ def test_trading_counts_the_bars_of_free_playing():
 
 
 def test_with_a_split_a_held_left_hand_neither_blocks_nor_interrupts():
-    rehearsal = in_four(split=60, length_beats=8).send("90 30 40", "90 34 40", "90 37 40")
+    rehearsal = in_four(accompany="off", split=60, length_beats=8).send(
+        "90 30 40", "90 34 40", "90 37 40"
+    )
     rehearsal.play().wait_for_answer(0.1)
     assert rehearsal.time_s < 6.5
     rehearsal.play("C3+E3+G3").wait(10)
@@ -140,7 +142,9 @@ def test_the_left_hands_chord_steers_the_answer():
 
 
 def test_a_surprising_chord_bends_the_line_from_its_next_note():
-    rehearsal = in_four(split=60, length_beats=16).send("90 30 40", "90 34 40", "90 37 40")
+    rehearsal = in_four(accompany="off", split=60, length_beats=16).send(
+        "90 30 40", "90 34 40", "90 37 40"
+    )
     rehearsal.play().wait(4).send("80 30 00", "80 34 00", "80 37 00")
     rehearsal.play("Db3+F3+Ab3:12", legato=1).wait(20)
     whole, *_, rest = rehearsal.told(Answered)
@@ -165,7 +169,7 @@ def test_repeat_is_the_same_answer_and_vary_another():
 
 
 def test_a_loop_comes_round_each_whole_bar_until_the_player_returns():
-    rehearsal = in_four(loop=True, length_beats=8).play().wait(14)
+    rehearsal = in_four(loop=True, length_beats=8).play().wait(14.1)
     assert [answer.bar_line_s - START_S for answer in rehearsal.answers] == [6, 10, 14, 18]
     assert len({tuple(pitches(answer)) for answer in rehearsal.answers}) == 1
     assert len(rehearsal.play("C4").wait(20).answers) == 4
