@@ -58,7 +58,8 @@ class TimeExamples:
     lanes = players = 2 * LANES
 
     def batches(self, frames: int, rng: Generator) -> Iterator[Batch]:
-        players = [self._windows(frames, rng) for _ in range(self.players)]
+        (own,) = rng.spawn(1)
+        players = [self._windows(frames, own) for _ in range(self.players)]
         inputs = aligned_zeros(frames, INPUTS, self.lanes)
         for batch in zip(*players, strict=True):
             lessons, is_fresh = zip(*batch, strict=True)
