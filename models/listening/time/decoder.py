@@ -299,10 +299,14 @@ def _keep_best(decoder: Decoder, readings: Readings, offers: Readings) -> None:
         weight = math.exp(offer.score - top)
         for index in range(decoder.count):
             kept = readings[index]
-            is_alike = kept.tick == offer.tick and kept.manner == offer.manner
+            is_alike = kept.tick == offer.tick and (
+                kept.manner == offer.manner or kept.is_told > offer.is_told
+            )
             if is_alike and abs(offer.period_s / kept.period_s - 1) < _SAME_PERIOD:
+                if kept.is_told != offer.is_told:
+                    break
                 kept.score += weight
-                share = weight / kept.score * (kept.is_told == offer.is_told)
+                share = weight / kept.score
                 for beat in range(BEATS):
                     kept.odds[beat] += share * (offer.odds[beat] - kept.odds[beat])
                 break

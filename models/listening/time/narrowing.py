@@ -8,6 +8,7 @@ from sideman.models.music.timeline import Metre, Timeline
 
 MOST_BAR_BEATS = 8
 
+_ENTRY_ERROR_S = 0.04  # a player comes back in less exactly than they carry on
 _HELD_PERIOD_ERROR = 0.015
 _GUESSED_PERIOD_ERROR = 0.3
 # How often the network, which knows no longer bar, would hear a bar line at each place in one.
@@ -63,6 +64,8 @@ def hold_to(
     reading, metre = readings[0], timeline.metre
     error = _HELD_PERIOD_ERROR if decoder["count"] else _GUESSED_PERIOD_ERROR
     begin(decoder, reading, timeline.nearest_s(at_s), timeline.period_s, error)
+    if not decoder["is_phase_fixed"]:
+        reading["time_variance"] = _ENTRY_ERROR_S**2
     is_allowed = decoder["bar_beats"] > 0
     beats = (timeline.place(at_s) - 1) % np.maximum(decoder["bar_beats"], 1)
     is_placed = is_allowed & (decoder["place"] == beats)

@@ -2,33 +2,30 @@
 
 import math
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sideman.models.errors import SidemanError
-from sideman.models.jit import inlined, kernel
 from sideman.models.listening.time import places
-from sideman.models.listening.time.count import COUNT, Count, follow, plan_beat
-from sideman.models.listening.time.decoder import DECODER, Decoder, Readings, decode, new_readings
-from sideman.models.listening.time.narrowing import allow_bars, hold_to, retime
-from sideman.models.listening.time.onsets import INPUTS, ONSETS, Onsets, describe, gather, is_onset
-from sideman.models.listening.time.rereading import (
-    PHRASE,
-    REMEMBERED,
-    WEIGHTS,
-    Phrase,
-    find_signs,
-    remember,
+from sideman.models.listening.time.count import Count
+from sideman.models.listening.time.decoder import (
+    STEADY,
+    Decoder,
+    new_readings,
 )
+from sideman.models.listening.time.narrowing import allow_bars, hold_to, retime
+from sideman.models.listening.time.onsets import INPUTS, Onsets
+from sideman.models.listening.time.phrase_signs import Phrase, signs_since
+from sideman.models.listening.time.rereading import likeliest_barring
+from sideman.models.listening.time.stream import BEAT_ROW, STATE, end_song, plan, track
+from sideman.models.listening.time.stream import NEW_SONG_SILENCE_S as NEW_SONG_SILENCE_S
 from sideman.models.music.performance import Messages
 from sideman.models.music.timeline import Beat, Metre, Timeline
-from sideman.models.rnn.kernels.forward import Program, forward
-from sideman.models.rnn.kernels.lanes import LANES, Floats, aligned_zeros
+from sideman.models.rnn.kernels.lanes import LANES, aligned_zeros
 from sideman.models.rnn.network import Network
 
-NEW_SONG_SILENCE_S = 8.0
 RESTING_PERIOD_S = 0.5
 
 # From `time_s`, beats are thought to fall on `beat_s` and every `period_s` from it.
@@ -38,20 +35,6 @@ NO_PULSES = np.empty(0, PULSE)
 
 _TRUSTED_BEATS = 32  # after the player gives a downbeat, no other beat is considered for so long
 _ROWS_AT_ONCE = 512
-_BEAT = np.dtype([("time_s", "f8"), ("place", "i8"), ("bar_beats", "i8"), ("is_compound", "?")])
-_STATE = np.dtype(
-    [
-        ("now_s", "f8"),
-        ("wake_s", "f8"),
-        ("idle_s", "f8"),  # when the song will be over, if nothing more is played
-        ("kept_to_s", "f8"),  # until then, the count is Sideman's own
-        ("onsets", ONSETS),
-        ("decoder", DECODER),
-        ("count", COUNT),
-        ("phrase", PHRASE),
-    ],
-    align=True,
-)
 
 
 class HeardTime(NamedTuple):
@@ -73,14 +56,17 @@ class TimeTracker:
     """
 
     def __init__(self, network: Network) -> None:
-        self._state = np.zeros(1, _STATE)
+        self._state = np.zeros(1, STATE)
         self._own = own = self._state[0]
         self._onsets: Onsets = own["onsets"]
         self._decoder: Decoder = own["decoder"]
         self._count: Count = own["count"]
         self._phrase: Phrase = own["phrase"]
         self._readings = new_readings()
-        self._beats, self._pulses = np.zeros(_ROWS_AT_ONCE, _BEAT), np.zeros(_ROWS_AT_ONCE, PULSE)
+        self._beats, self._pulses = (
+            np.zeros(_ROWS_AT_ONCE, BEAT_ROW),
+            np.zeros(_ROWS_AT_ONCE, PULSE),
+        )
         lanes, scores = aligned_zeros(1, INPUTS, LANES), aligned_zeros(1, places.OUTPUTS, LANES)
         self._network = *network.new_program(), network.new_state(), lanes, scores
         self._count["period_s"], self._count["bar_beats"] = RESTING_PERIOD_S, Metre().beats
@@ -105,7 +91,7 @@ class TimeTracker:
         beats: list[Beat] = []
         pulses = NO_PULSES
         while True:
-            heard, beat_count, pulse_count = _track(
+            heard, beat_count, pulse_count = track(
                 self._state,
                 self._readings,
                 *self._network,
@@ -158,7 +144,7 @@ class TimeTracker:
             hold_to(decoder, self._readings, timeline, self._own["now_s"], 0.5, is_told=False)
         elif decoder["count"] and period_s is not None:
             retime(decoder, self._readings, timeline)
-        _plan(self._state)
+        plan(self._state)
 
     def set_downbeat(self, time_s: float) -> None:
         """Count bars from here, whatever is heard, for as long as this beat is followed."""
@@ -168,9 +154,8 @@ class TimeTracker:
         is_on_beat = self._decoder["count"] and abs(nearest_s - time_s) < timeline.period_s / 4
         origin_s = nearest_s if is_on_beat or self._decoder["is_phase_fixed"] else time_s
         self._count_by(timeline._replace(origin_s=origin_s), origin_s, is_told=True)
-        self._decoder["trusted_to_s"] = origin_s + _TRUSTED_BEATS * timeline.period_s * bool(
-            is_on_beat
-        )
+        if is_on_beat:
+            self._decoder["trusted_to_s"] = origin_s + _TRUSTED_BEATS * timeline.period_s
         self._count["bar_confidence"] = self._count["beat_confidence"]
 
     def keep_count(self, timeline: Timeline, until_s: float) -> None:
@@ -186,171 +171,33 @@ class TimeTracker:
         if self._decoder["count"]:
             last_s = max(until_s, self._decoder["onset_s"])
             self._own["idle_s"] = last_s + NEW_SONG_SILENCE_S
-            _plan(self._state)
+            plan(self._state)
 
     def new_song(self) -> None:
         self._onsets["notes"] = 0
-        _end_song(self._state)
+        end_song(self._state)
 
     def reread(self, start_s: float) -> Timeline:
         """The phrase that began at `start_s` and has just ended, read again as a whole."""
-        timeline, decoder, readings = self.timeline, self._decoder, self._readings
-        signs = self.signs_of_phrase(start_s)
-        if signs is None or readings[0]["is_told"] or self._own["kept_to_s"] >= decoder["onset_s"]:
+        decoder, timeline = self._decoder, self.timeline
+        if self._readings[0]["is_told"] or self._own["kept_to_s"] >= decoder["onset_s"]:
             return timeline
-        scores = signs @ WEIGHTS
-        odds = np.exp(scores - scores.max()) * (decoder["bar_beats"] > 0)
-        odds /= odds.sum()
-        traced = readings[: len(odds)]
-        periods_s = traced["period_s"][:, None]
-        beats_s = (
-            traced["time_s"][:, None] - traced["tick"][:, None] * periods_s / places.TICKS_PER_BEAT
+        signs = signs_since(
+            self._phrase, decoder, self._readings, start_s, self._onsets["released_s"]
         )
-        origins_s = beats_s - decoder["place"] * periods_s
-        reading, beat = np.unravel_index(odds.argmax(), odds.shape)
-        metre = Metre(int(decoder["bar_beats"][beat]), bool(decoder["is_compound"][beat]))
-        best = Timeline(origins_s.item(reading, beat), periods_s.item(reading), metre)
-        # Any barring with a bar line where the best has its next would bring the answer in rightly.
-        next_s = best.origin_s + best.bar_s
-        agreements = []
-        for every_s in (periods_s, np.maximum(decoder["bar_beats"], 1) * periods_s):
-            apart_s = (next_s - origins_s + every_s / 2) % every_s - every_s / 2
-            agreements.append(min(float(odds[np.abs(apart_s) < 0.07].sum()), 1.0))
-        swing = 0.5 if metre.is_compound else timeline.swing
-        return Timeline(*best[:3], agreements[0], agreements[1], swing)
-
-    def signs_of_phrase(self, start_s: float) -> NDArray[np.float64] | None:
-        """What `reread` weighs, unless the phrase is too short or too long to judge."""
-        phrase = self._phrase
-        times_s = phrase["time_s"][: min(int(phrase["onsets"]), REMEMBERED)]
-        onsets = int(np.count_nonzero(times_s >= start_s - 0.05))
-        if not 3 <= onsets < REMEMBERED:
-            return None
-        released_s = float(self._onsets["released_s"])
-        return find_signs(phrase, self._decoder, self._readings, onsets, released_s)
+        return (
+            timeline
+            if signs is None
+            else likeliest_barring(signs, decoder, self._readings, timeline.swing)
+        )
 
     def _count_by(self, timeline: Timeline, at_s: float, is_told: bool) -> None:
         own, count = self._own, self._count
         hold_to(self._decoder, self._readings, timeline, at_s, 0.999, is_told)
         count["origin_s"], count["period_s"] = timeline.origin_s, timeline.period_s
         count["bar_beats"], count["is_compound"] = timeline.metre.beats, timeline.metre.is_compound
-        count["manner"] = 0
+        count["manner"] = STEADY
         if own["now_s"] == -math.inf:
             own["now_s"] = min(at_s, timeline.origin_s)
         own["idle_s"] = max(at_s, own["now_s"]) + NEW_SONG_SILENCE_S
-        _plan(self._state)
-
-
-@kernel
-def _track(
-    states: Any,
-    readings: Readings,
-    layers: Any,
-    tiles: Any,
-    taps: Any,
-    weights: Floats,
-    trace: Floats,
-    memory: Floats,
-    lanes: Floats,
-    scores: Floats,
-    messages: Any,
-    until_s: float,
-    beats: Any,
-    pulses: Any,
-) -> tuple[int, int, int]:
-    """Return how many messages were heard, and beats and pulses written, until either is full."""
-    state = states[0]
-    onsets, count = state.onsets, state.count
-    heard = beat_count = pulse_count = 0
-    while beat_count < len(beats) and pulse_count < len(pulses):
-        is_last = heard == len(messages)
-        time_s = max(until_s if is_last else messages[heard].time_s, state.now_s)
-        if state.wake_s <= time_s and state.wake_s < math.inf:
-            state.now_s = state.wake_s
-            if onsets.notes and onsets.closes_s <= state.now_s:
-                if onsets.count == 0:
-                    memory[:] = 0.0
-                program = Program(layers, tiles, taps, weights, trace)
-                _hear_onset(state, readings, _ask(state, program, memory, lanes, scores))
-                pulse, pulse_count = pulses[pulse_count], pulse_count + 1
-                pulse.time_s, pulse.beat_s, pulse.period_s = (
-                    state.now_s,
-                    count.origin_s,
-                    count.period_s,
-                )
-            elif state.idle_s <= state.now_s:
-                _end_song(states)
-            else:
-                beat, beat_count = beats[beat_count], beat_count + 1
-                beat.time_s, beat.place = state.now_s, count.next_beat % count.bar_beats + 1
-                beat.bar_beats, beat.is_compound = count.bar_beats, count.is_compound
-                count.last_beat_s = state.now_s
-            _plan(states)
-        elif is_last:
-            state.now_s = time_s if time_s < math.inf else state.now_s
-            break
-        else:
-            state.now_s = time_s
-            gather(onsets, messages[heard], time_s)
-            if is_onset(messages[heard]):
-                state.idle_s = max(state.idle_s, time_s + NEW_SONG_SILENCE_S)
-                if count.open_s <= time_s:
-                    count.due_s = time_s
-                state.wake_s = min(count.due_s, onsets.closes_s)
-            heard += 1
-    return heard, beat_count, pulse_count
-
-
-@inlined
-def _ask(state: Any, program: Program, memory: Floats, lanes: Floats, scores: Floats) -> Floats:
-    """The network's two softmaxes for the onset that has just closed."""
-    values, odds = np.empty(INPUTS, np.float32), np.empty(places.OUTPUTS, np.float32)
-    describe(state.onsets, state.decoder.fixed_period_s, values)
-    for node in range(INPUTS):
-        lanes[0, node, 0] = values[node]
-    forward(program, lanes, memory, scores)
-    for start, stop in ((0, places.TICKS), (places.TICKS, places.OUTPUTS)):
-        highest, total = -math.inf, 0.0
-        for node in range(start, stop):
-            highest = max(highest, scores[0, node, 0])
-        for node in range(start, stop):
-            odds[node] = math.exp(np.float32(max(scores[0, node, 0] - highest, -30.0)))
-            total += odds[node]
-        for node in range(start, stop):
-            odds[node] /= total
-    return odds
-
-
-@inlined
-def _hear_onset(state: Any, readings: Readings, odds: Floats) -> None:
-    decoder, count, time_s = state.decoder, state.count, state.onsets.time_s
-    if time_s < state.kept_to_s - count.period_s / 8:
-        return
-    decode(decoder, readings, time_s, odds, count.origin_s)
-    follow(count, decoder, readings, time_s, odds)
-    remember(state.phrase, decoder, time_s, state.onsets.highest, odds)
-
-
-@kernel
-def _plan(states: Any) -> None:
-    state = states[0]
-    count, onsets = state.count, state.onsets
-    state.wake_s = count.open_s = count.due_s = math.inf
-    if state.decoder.count:
-        plan_beat(count, state.now_s)
-        state.wake_s = min(count.due_s, state.idle_s)
-    if onsets.notes:
-        state.wake_s = min(state.wake_s, onsets.closes_s)
-
-
-@kernel
-def _end_song(states: Any) -> None:
-    state = states[0]
-    count, decoder = state.count, state.decoder
-    state.onsets.count = decoder.count = decoder.onsets = state.phrase.onsets = 0
-    state.idle_s = state.kept_to_s = decoder.onset_s = decoder.trusted_to_s = -math.inf
-    count.last_beat_s = count.onsets_s[0] = count.onsets_s[1] = -math.inf
-    count.beat_confidence = count.bar_confidence = 0.0
-    count.beat_support = count.bar_support = 0.0
-    count.swing = count.usual_swing = 0.5
-    _plan(states)
+        plan(self._state)
