@@ -77,6 +77,8 @@ class Accompanist:
         elif self._playing and left_hand:
             roles = self._playing[1]
         figure = self._own_figure(beat, melody)
+        if timeline.bar_confidence < 1:
+            figure = fitting.unhurried(figure, timeline)
         if not self._is_sure:
             figure = fitting.for_any_bar(figure, timeline)
         if is_held or (roles == ("chords",) and not figure.has_chords):
@@ -99,6 +101,8 @@ class Accompanist:
     ) -> PartsPlan | None:
         """Under a melody that is known ahead, in a given figure or else in the style's."""
         place, bar_beats = beat.place, beat.timeline.metre.beats
+        if closes:
+            chords = [one for one in chords if one.beat <= line[-1].onset_beats + _PUSH_BEATS]
         end = min((one.beat for one in chords if place < one.beat < bar_beats), default=bar_beats)
         near = [note for note in line if note.release_beats > place and note.onset_beats < end]
         near = near or [min(line, key=lambda note: abs(note.onset_beats - place))]
@@ -108,6 +112,8 @@ class Accompanist:
             )
         if closes and chords and place >= max(line[-1].onset_beats - _PUSH_BEATS, chords[-1].beat):
             figure = figure.held()
+            if last := chords[-1].chord:
+                chords = [PlannedChord(place, Chord(last.root, last.quality))]  # on its root
             if self._playing == (figure, ROLES) and line[-1].release_beats < place + 1:
                 return None  # the line has ended, and its last chord is not struck again
         return self._plan(

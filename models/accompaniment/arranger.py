@@ -1,6 +1,7 @@
 """Playing a figure on chords. Beats count from a bar line."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from random import Random
 from typing import Literal, NamedTuple
 
@@ -72,7 +73,7 @@ class Arranger:
         for each in range(beat, max(round(coming.beat), beat + 1) if coming else end):
             for role, note in self._play_beat(each, figure, chord, coming, room):
                 notes[role].append(note)
-        return notes
+        return {role: _without_overlaps(own) for role, own in notes.items()}
 
     def _play_beat(
         self, beat: int, figure: Figure, chord: Chord, coming: PlannedChord | None, room: Room
@@ -147,33 +148,25 @@ class Arranger:
         coming: PlannedChord | None,
         beats_left: int,
         room: Room,
-    ) -> Iterator[tuple[Role, tuple[int, ...], Hold, list[Stroke]]]:
+    ) -> Iterator[tuple[Role, Sequence[int], Hold, list[Stroke]]]:
         """Each hand's pitches, with the later strokes that would end them if they ring."""
+        is_line = figure.motion == Motion.LINE
+        chords = [one for one in later if one.above == Above.CHORD]
         if stroke.tone:
-            pitch = self._single(stroke.tone, figure, chord, coming, beats_left, room)
-            if figure.motion == Motion.BROKEN and stroke.tone > Tone.ROOT:
-                again = [
-                    one for one in later if one.tone == stroke.tone or one.above == Above.CHORD
-                ]
-                yield "chords", (pitch,), stroke.tone_hold, again
+            pitches = [self._single(stroke.tone, figure, chord, coming, beats_left, room)]
+            if stroke.above > Above.CHORD:
+                second = pitches[0] + semitones(Tone[stroke.above.name], chord, room.scale)
+                pitches += [second] * (second < room.ceiling)
+            if is_line or stroke.tone <= Tone.ROOT:
+                basses = [one for one in later if one.tone and (is_line or one.tone <= Tone.ROOT)]
+                yield "bass", pitches, stroke.tone_hold, basses
             else:
-                is_line = figure.motion != Motion.BROKEN
-                again = [one for one in later if one.tone and (is_line or one.tone <= Tone.ROOT)]
-                second = (
-                    pitch + semitones(Tone[stroke.above.name], chord, room.scale)
-                    if stroke.above > Above.CHORD
-                    else 128
-                )
-                pitches = (pitch, second) if second < room.ceiling and second < 128 else (pitch,)
-                yield "bass", pitches, stroke.tone_hold, again
+                again = sorted(chords + [one for one in later if one.tone == stroke.tone])
+                yield "chords", pitches, stroke.tone_hold, again
         if stroke.above == Above.CHORD:
-            again = [
-                one
-                for one in later
-                if one.above == Above.CHORD
-                or (figure.motion == Motion.BROKEN and one.tone > Tone.ROOT)
-            ]
-            yield "chords", self._voiced(chord, figure, room), stroke.chord_hold, again
+            if figure.motion == Motion.BROKEN:
+                chords = sorted(chords + [one for one in later if one.tone > Tone.ROOT])
+            yield "chords", self._voiced(chord, figure, room), stroke.chord_hold, chords
 
     def _single(
         self,
@@ -226,6 +219,18 @@ class Arranger:
         usual = min(figure.chord_pitch or _CHORD_PITCH, ceiling - 4)
         self._voicing = voice(chord, figure.chord_size, usual, floor, ceiling, self._voicing)
         return self._voicing
+
+
+def _without_overlaps(notes: Sequence[PlannedNote]) -> list[PlannedNote]:
+    """A key is let go before it is struck again, or its release would end the later note."""
+    next_onsets: dict[int, float] = {}
+    kept = []
+    for note in reversed(notes):
+        release = min(note.release_beats, next_onsets.get(note.pitch, math.inf) - _GAP_BEATS)
+        next_onsets[note.pitch] = note.onset_beats
+        if release > note.onset_beats:
+            kept.append(note._replace(release_beats=release))
+    return kept[::-1]
 
 
 def _is_close(figure: Figure) -> bool:

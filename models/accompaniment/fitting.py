@@ -20,7 +20,8 @@ NO_CEILING = 128
 _SOFTER = 0.8  # than the melody
 _USUAL_VELOCITY = 80
 _LOUDNESS_NOTES = 6
-_SURE_BEAT, _QUICKEST_PULSE_S = 0.5, 0.42
+_SURE_BEAT = 0.5
+_QUICKEST_S, _QUICKEST_PULSE_S = 0.28, 0.42
 _SHORTEST_SPAN_S = 2.0
 _BASS_TUNE_PITCH = 52  # a melody that lies below this has its chords above it
 _HIGHEST_OWN_BASS = 45  # a player whose left hand keeps above this has left room for a bass
@@ -57,6 +58,18 @@ def out_of_the_way(figure: Figure) -> Figure:
     if figure.motion == Motion.LINE or figure.is_oom_pah:
         return figure
     return figure.thinned(TICKS_PER_BEAT)
+
+
+def unhurried(figure: Figure, timeline: Timeline) -> Figure:
+    """For time that is only heard: quick strokes show up its errors, such as a doubled tempo."""
+    gap_s = timeline.period_s * figure.shortest_ticks / TICKS_PER_BEAT
+    is_even = len(figure.strokes) * figure.shortest_ticks == figure.beats * TICKS_PER_BEAT
+    if gap_s >= _QUICKEST_S or figure.motion == Motion.LINE:
+        return figure
+    if figure.is_oom_pah and (is_even or timeline.metre.is_compound):
+        return figure
+    has_quavers = timeline.period_s / 2 >= _QUICKEST_S and not timeline.metre.is_compound
+    return figure.thinned(TICKS_PER_BEAT // 2 if has_quavers else TICKS_PER_BEAT)
 
 
 def for_any_bar(figure: Figure, timeline: Timeline) -> Figure:

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from sideman.models.accompaniment.accompanist import Accompanist, DueBeat, PartsPlan, standing
-from sideman.models.accompaniment.harmoniser import Harmoniser, moment_at
+from sideman.models.accompaniment.harmoniser import Harmoniser, moment_at, tonic_chord
 from sideman.models.accompaniment.tune_memory import TuneMemory, beat_contents
 from sideman.models.music.chords import Chord, PlannedChord
 from sideman.models.music.timeline import SURE_BAR, PlannedNote, Timeline
@@ -129,7 +129,7 @@ class Follower:
     ) -> Chord | None:
         """The tonic, if a bare melody has come to rest on a note of it."""
         if beat.scale and melody and not heard.left_hand:
-            tonic = Chord(beat.scale.tonic, "min" if beat.scale.key.mode == "minor" else "maj")
+            tonic = tonic_chord(beat.scale)
             if melody[-1].pitch % 12 in tonic.pitch_classes:
                 return tonic
         return self._accompanist.chord

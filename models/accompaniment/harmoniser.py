@@ -142,6 +142,10 @@ def moment_at(
     return Moment(place, metre, scale, latest.pitch if sounds else None, is_struck, before, None, 0)
 
 
+def tonic_chord(scale: Scale) -> Chord:
+    return Chord(scale.tonic, "min" if scale.key.mode == "minor" else "maj")
+
+
 def candidate_index(chord: Chord, tonic: int) -> int:
     return 12 * _QUALITIES.index(_FAMILIES.get(chord.quality, "maj")) + (chord.root - tonic) % 12
 

@@ -29,7 +29,7 @@ from sideman.realtime.engine.played import PlayedNote
 _WAIT_S, _BEHIND_S = 0.02, 0.032
 _LATEST_S = 0.1  # after a beat, at which it can still be played
 _SOON_AFTER_BEATS = 0.3  # a chord that is heard by then is followed at once
-_HEARD_BARS = 3
+_HEARD_BARS, _COMPING_BARS = 3, 1.25
 
 
 class AccompanimentPart(Part):
@@ -144,11 +144,11 @@ class AccompanimentPart(Part):
         )
 
     def _comps_in(self, turn: Turn) -> bool:
-        """A chord that is only left over from the cue gives way to the answer's own."""
-        context = self._context
-        since_s = min(turn.timeline.origin_s, context.now_s) - turn.timeline.period_s
-        struck = context.comping(_HEARD_BARS * turn.timeline.bar_s / 2)
-        return any(note.onset_s > since_s and note not in turn.left_hand for note in struck)
+        """Whether the player's left hand is down, or has gone on since the cue."""
+        recent = self._context.comping(_COMPING_BARS * turn.timeline.bar_s)
+        is_first_beat = turn.timeline.beats(self._done_s) < 0.5  # when it is too soon to tell
+        since_s = turn.timeline.time_s(-1 if is_first_beat else -0.2)
+        return any(note.release_s == math.inf or note.onset_s > since_s for note in recent)
 
     def _knows_chords(self, beat_s: float) -> bool:
         return bool(self._context.controls.chart.strip() or self._turn_at(beat_s))

@@ -50,7 +50,7 @@ class Arrangement:
 
     def left_hand(self, first_beat: int, after_beat: int) -> list[PlannedNote]:
         """As it sounds under the pedal, and counted from `first_beat`."""
-        notes = self._left_hand
+        notes = self._pedalled_left_hand
         start_s, end_s = self.beats.seconds_at(np.array([first_beat, after_beat]) - 0.125)
         within = notes[(notes["onset_s"] >= start_s) & (notes["onset_s"] < end_s)]
         return in_beats(within, self.beats, first_beat)
@@ -66,14 +66,18 @@ class Arrangement:
                 yield edges[0][0], edges[-1][1], metre
 
     @cached_property
-    def _left_hand(self) -> Notes:
+    def left_hand_notes(self) -> Notes:
         notes = self.performance.notes[~self.is_melody]
         high_parts = [
             part
             for part in np.unique(notes["part"])
             if np.quantile(notes["pitch"][notes["part"] == part], 0.25) > 60
         ]
-        notes = notes[~np.isin(notes["part"], high_parts) & (notes["pitch"] <= _HIGHEST_LEFT_HAND)]
+        return notes[~np.isin(notes["part"], high_parts) & (notes["pitch"] <= _HIGHEST_LEFT_HAND)]
+
+    @cached_property
+    def _pedalled_left_hand(self) -> Notes:
+        notes = self.left_hand_notes.copy()
         damper = self.performance.pedals[self.performance.pedals["data1"] == DAMPER]
         is_down = damper["data2"] >= PEDAL_DOWN
         lifts_s = np.append(damper["time_s"][~is_down], self.performance.end_s)
