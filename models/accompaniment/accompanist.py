@@ -133,7 +133,8 @@ class Accompanist:
             figure = self._drawn[0]
             breathes = not any(-1.8 < note.onset_beats < -0.2 for note in melody)
             if beat.place == 0 and self._figure_bars > _SECTION_BARS and breathes:
-                figure, motion = None, figure.motion
+                motion = figure.motion
+                figure = None
         if figure is None:
             figure = beat.hand.draw(timeline.metre, timeline.tempo_bpm, self._rng, motion)
             self._drawn, self._figure_bars = (figure, beat), 1

@@ -87,9 +87,8 @@ class Arranger:
         strokes = self._strokes_left(figure, place, end - beat, is_new)
         if place == 0:
             has_one_bass = sum(bool(stroke.tone) for stroke in figure.strokes) == 1
-            self._is_on_fifth = (
-                figure.is_oom_pah and has_one_bass and not (is_new or self._is_on_fifth)
-            )
+            alternates = figure.is_oom_pah and has_one_bass and room.roles == ROLES
+            self._is_on_fifth = alternates and not (is_new or self._is_on_fifth)
             if self._is_on_fifth and strokes and strokes[0].tone:
                 strokes[0] = strokes[0]._replace(tone=Tone.FIFTH_BELOW)
         for at, stroke in enumerate(strokes):

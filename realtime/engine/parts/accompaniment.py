@@ -146,8 +146,9 @@ class AccompanimentPart(Part):
     def _comps_in(self, turn: Turn) -> bool:
         """Whether the player's left hand is down, or has gone on since the cue."""
         recent = self._context.comping(_COMPING_BARS * turn.timeline.bar_s)
-        is_first_beat = turn.timeline.beats(self._done_s) < 0.5  # when it is too soon to tell
-        since_s = turn.timeline.time_s(-1 if is_first_beat else -0.2)
+        if turn.timeline.beats(self._done_s) < 0.5:  # it is too soon to tell, so wait a beat
+            return any(note.release_s > turn.timeline.time_s(-1) for note in recent)
+        since_s = turn.timeline.time_s(-0.2)
         return any(note.release_s == math.inf or note.onset_s > since_s for note in recent)
 
     def _knows_chords(self, beat_s: float) -> bool:
