@@ -49,7 +49,7 @@ class Repeat(_Command, frozen=True, tag="repeat"):
 
 
 class Vary(_Command, frozen=True, tag="vary"):
-    """Play the last answer again, with a new ending."""
+    """Play the last answer again, with some notes changed."""
 
 
 class Panic(_Command, frozen=True, tag="panic"):

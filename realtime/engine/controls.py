@@ -83,9 +83,13 @@ class Controls(Section, frozen=True):
     chords_mute: bool = False
 
     @property
+    def has_chart(self) -> bool:
+        return bool(self.chart.strip())
+
+    @property
     def plays_along(self) -> bool:
         """Whether the accompaniment needs no playing to start."""
-        return self.accompany == "always" and self.pulse != "free" and bool(self.chart.strip())
+        return self.accompany == "always" and self.pulse != "free" and self.has_chart
 
     @property
     def leads_time(self) -> bool:

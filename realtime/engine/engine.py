@@ -27,6 +27,7 @@ from sideman.realtime.engine.responder import Responder
 from sideman.realtime.engine.time.clock import ClockSender
 
 TICKS_PER_S = 1920  # inputs are timed to a MIDI file's ticks, so that a take holds them exactly
+_MOST_BARS_WITHOUT_CLOCK = 4  # after which the likeliest bar line has to do
 REMOTE = "remote"  # the source of notes that come as commands
 
 
@@ -147,9 +148,11 @@ class Engine:
         )  # or it could chase itself
         if clock.is_running and (afresh or clock.is_astray or not should_run):
             self._send(clock.stop())
-        is_sure = context.is_counting and context.timeline.bar_confidence >= SURE_BAR
-        if should_run and is_sure and not clock.is_running:
-            self._send(clock.start(self.now_s, context.timeline))
+        if should_run and context.is_counting and not clock.is_running:
+            timeline = context.timeline
+            has_waited = context.bar_at(timeline.next_bar_s(self.now_s)) >= _MOST_BARS_WITHOUT_CLOCK
+            if has_waited or timeline.bar_confidence >= SURE_BAR:
+                self._send(clock.start(self.now_s, timeline))
 
     def _own_wake_s(self) -> float:
         return min(self._clock.wake_s, self._inputs.wake_s)

@@ -101,6 +101,7 @@ class Ports(Struct, frozen=True):
     missing: tuple[str, ...] = ()  # asked for or unplugged, and awaited
     available_inputs: tuple[str, ...] = ()
     available_outputs: tuple[str, ...] = ()
+    awaited_inputs: tuple[str, ...] = ()  # unplugged, and listened to again on their return
 
 
 class Status(_Event, frozen=True, tag="status"):

@@ -41,3 +41,4 @@ class Opening(Struct, frozen=True):
     sources: TimeSources = field(default_factory=TimeSources)
     pedals: tuple[Message, ...] = ()  # that are down
     phrases: tuple[CuePhrase, ...] = ()  # that have been learned
+    follows_silence: bool = False  # so that nothing starts of itself

@@ -78,13 +78,15 @@ class Responder:
         self._parts: tuple[Part, ...] = self.answer, self._accompaniment, click
         self._played_s, self._turn_number = opening.time_s, opening.answers
         self._sinks.begin_song(opening)
-        if opening.controls.leads_time and not opening.sources.counted_beats:
+        if opening.follows_silence:
+            self._accompaniment.stand_down()
+        elif opening.controls.leads_time and not opening.sources.counted_beats:
             context.time.lead(context.now_s, opening.controls)
             self._time_was_set()
         self._settle()
 
-    def _reopen(self, keeps_lock_and_phrases: bool) -> None:
-        old, opening = self._listening, Opening(self._seed)
+    def _reopen(self, keeps_lock_and_phrases: bool, follows_silence: bool = False) -> None:
+        old, opening = self._listening, Opening(self._seed, follows_silence=follows_silence)
         self._stand_down()
         old.forget_chord()
         if keeps_lock_and_phrases:
@@ -107,12 +109,14 @@ class Responder:
             self._listening.tell_key()
 
     def _reopen_after(self, silence_s: float) -> None:
-        lines = (voice for part in self._parts for voice in part.voices if voice.part != "click")
         now_s = self.context.now_s
-        if now_s - self._played_s > silence_s and all(
-            own.silent_s < now_s - silence_s for own in lines
-        ):
-            self._reopen(keeps_lock_and_phrases=True)
+        if now_s - self._played_s > silence_s and now_s - self._silent_s() > silence_s:
+            self._reopen(keeps_lock_and_phrases=True, follows_silence=True)
+
+    def _silent_s(self) -> float:
+        return max(
+            voice.silent_s for part in (self.answer, self._accompaniment) for voice in part.voices
+        )
 
     def _settle(self) -> None:
         self.wake_s = min(self._listening.wake_s, *(part.wake_s for part in self._parts))
@@ -167,6 +171,7 @@ class Responder:
             listening.read_time()
             if message[0] in (midi.START, midi.STOP):
                 self._stand_down()
+            if message[0] in (midi.START, midi.CONTINUE):
                 self._accompaniment.resume()
             elif listening.time.sources.clock.position % 12 == 6:
                 self._follow_timeline()  # each eighth, between the likeliest places for a note
@@ -176,7 +181,10 @@ class Responder:
         match command:
             case commands.Cue():
                 self._pass_on(listening.settle_hands())
-                if not self._accompaniment.resume():
+                if self._accompaniment.resume():
+                    listening.time.restart_form()
+                    self._time_was_set()
+                else:
                     self.answer.cue()
             case commands.Repeat():
                 self.answer.repeat()
@@ -230,5 +238,6 @@ class Responder:
             part.follow_timeline()
 
     def _stand_down(self) -> None:
+        self._played_s = max(self._played_s, min(self._silent_s(), self.context.now_s))
         for part in self._parts:
             part.stand_down()

@@ -10,7 +10,7 @@ from typing import Any
 
 from sideman.models.errors import SidemanError
 from sideman.realtime.engine import commands, events
-from sideman.realtime.engine.engine import Engine
+from sideman.realtime.engine.engine import Engine, on_tick
 from sideman.realtime.engine.input.wiring import Wiring
 from sideman.realtime.engine.opening import Models, Opening
 from sideman.realtime.engine.output.schedule import PARTS, Hush, Order, Reset, StartAtOnce
@@ -192,6 +192,8 @@ class Session:
         _log.error("A fault in Sideman, which is worth reporting:", exc_info=fault)
         self.tell(events.Panicked(now_s))
         self.warn(f"Sideman recovered from a fault of its own ({fault!r}) and starts afresh.")
-        opening = Opening(self._seed, old.controls, now_s)
+        opening = Opening(
+            self._seed, old.controls, on_tick(now_s), old.key_lock or None, bool(old.key_lock)
+        )
         self.engine = Engine(opening, old.wiring, self._models, self._sinks)
         self.engine.styles = old.styles

@@ -79,6 +79,7 @@ class StoredOpening(Struct, frozen=True):
     time: StoredTime = field(name="timekeeper")
     pedals: tuple[tuple[int, DataByte, DataByte], ...] = ()  # this and what follows are of format 2
     phrases: tuple[StoredPhrase, ...] = ()
+    follows_silence: bool = False
 
     @classmethod
     def of(cls, opening: Opening) -> Self:
@@ -92,6 +93,7 @@ class StoredOpening(Struct, frozen=True):
             msgspec.convert(opening.sources, StoredTime, from_attributes=True),
             tuple((status, pedal, value) for status, pedal, value in opening.pedals),
             tuple(map(StoredPhrase.of, opening.phrases)),
+            opening.follows_silence,
         )
 
     def for_engine(self) -> Opening:
@@ -105,6 +107,7 @@ class StoredOpening(Struct, frozen=True):
             msgspec.convert(self.time, TimeSources, from_attributes=True),
             self.pedals,
             tuple(phrase.for_engine() for phrase in self.phrases),
+            self.follows_silence,
         )
 
 

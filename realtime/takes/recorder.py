@@ -90,7 +90,8 @@ class Recorder:
             replace_take(
                 self.path, on_grid(file.close(self._tick(self._end_s)), self._beats, self._is_heard)
             )
-        except SidemanError as error:
+        except Exception as fault:  # whatever it is, the file is whole and the player must be told
+            error = fault if isinstance(fault, SidemanError) else SidemanError(f"{fault!r}.")
             self.has_failed = True
             with suppress(OSError):
                 if not self.path.stat().st_size:

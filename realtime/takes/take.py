@@ -38,6 +38,7 @@ KEYS_TRACK = "Keys"
 
 _TRACK_NAME, _MARKER, _KEY_SIGNATURE = 0x03, 0x06, 0x59
 _COMMAND, _CLOCK, _EARLIER = b"\x7d\x01", b"\x7d\x02", b"\x7d\x03"
+_LONGEST_META = 2**15  # bytes; some readers refuse a long event
 _SIGNS_OF_DAMAGE = OSError, EOFError, ValueError, LookupError, StopIteration, ArithmeticError
 
 
@@ -69,7 +70,9 @@ def new_tracks(header: TakeHeader, earlier: bytes) -> dict[str, GrowingTrack]:
     for name, track in tracks.items():
         track.add(0, meta(_TRACK_NAME, name.encode()))
     tracks[KEYS_TRACK].add(0, meta(PRIVATE_META, TAKE_MARK + msgspec.json.encode(header)))
-    tracks[KEYS_TRACK].add(0, meta(PRIVATE_META, _EARLIER + zlib.compress(earlier)))
+    packed = zlib.compress(earlier)
+    for at in range(0, len(packed), _LONGEST_META):
+        tracks[KEYS_TRACK].add(0, meta(PRIVATE_META, _EARLIER + packed[at : at + _LONGEST_META]))
     return tracks
 
 
@@ -107,7 +110,7 @@ def _take(path: Path, file: "mido.MidiFile") -> Take:
     opening, player = header.opening.for_engine(), tracks[PLAYER_TRACK]
     start_s = header.start_s or opening.time_s
     entries: list[tuple[float, Entry]] = []
-    for packed in filter(None, (_private(event, _EARLIER) for event in first)):
+    if packed := b"".join(_private(event, _EARLIER) for event in first):
         earlier = _as_track(zlib.decompressobj().decompress(packed, MAX_FILE_BYTES))
         entries += _entries(earlier, opening.time_s + _ticks(earlier) / TICKS_PER_S)
     times_s = start_s + _tempo_map(file).seconds_at(_ticks(player) / file.ticks_per_beat)

@@ -20,6 +20,7 @@ class Part(StrEnum):
     """The modules of `tools.bench` that measure something."""
 
     KEY = "key"
+    TIME = "time"
     MELODY = "melody"
     STAGE = "stage"
     OUTPUTS = "outputs"

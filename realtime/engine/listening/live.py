@@ -132,8 +132,7 @@ class Listening:
         """A note or a controller."""
         now_s, kind, channel, notes = self.now_s, status & 0xF0, status & 0x0F, []
         if kind == midi.NOTE_ON and data2:
-            if not self.is_counting:
-                self.time.begin_form(now_s)
+            self.time.hear_note(now_s, self.controls)
             self.keys.set_key, notes = None, self._notes.press(now_s, channel, data1, data2)
         elif kind != midi.CONTROL_CHANGE:
             notes = self._notes.release(now_s, channel, data1)
@@ -155,7 +154,9 @@ class Listening:
     def set_controls(self, new: Controls) -> None:
         old, self.controls = self.controls, new
         self._notes.hands.split = new.split
-        if new.tempo_bpm != old.tempo_bpm or (new.pulse == "fixed" != old.pulse):
+        if new.chart != old.chart or (new.plays_along and not old.plays_along and not self.notes):
+            self.time.restart_form()
+        if new.pulse == "fixed" and (new.pulse, new.tempo_bpm) != (old.pulse, old.tempo_bpm):
             self.time.change_tempo(self.now_s, 60 / new.tempo_bpm)
         if new.pulse != "fixed" or not new.leads_time:
             self.time.sources.counted_beats = 0
@@ -183,7 +184,7 @@ class Listening:
 
     def tell_chord(self) -> None:
         timeline, expected = self.timeline, None
-        if self.controls.chart.strip():
+        if self.controls.has_chart:
             timeline = timeline._replace(origin_s=timeline.next_bar_s(self.now_s) - timeline.bar_s)
             beat, ahead = timeline.beats(self.now_s), self.chords_ahead(timeline, _CHART_BARS_AHEAD)
             expected = next((own.chord for own in ahead or () if own.beat > beat + 0.5), None)

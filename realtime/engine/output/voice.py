@@ -33,7 +33,7 @@ class Voice:
         self.timeline = Timeline(0.0, 1.0)  # by which the last plan is counted
         self.early_s = 0.0  # how long before it is heard a note is sent
         self._notes: list[_TimedNote] = []
-        self._has_started = False
+        self._offset_s, self._has_started = 0.0, False
 
     @property
     def silent_s(self) -> float:
@@ -42,6 +42,7 @@ class Voice:
 
     def start_at_once(self, channel: int, pitch: int, velocity: int) -> None:
         """Sound the first note of the next plan, while the rest is being thought out."""
+        self.stop()
         note_on = (midi.NOTE_ON | channel - 1, pitch, velocity)
         self._sinks.send(self._context.now_s, StartAtOnce(self.part, note_on))
         self._has_started = True
@@ -51,10 +52,14 @@ class Voice:
     ) -> None:
         """Play `notes` in place of all that would begin from `from_beats`. Channels are from 1."""
         now_s, from_s = self._context.now_s, timeline.time_s(from_beats)
-        is_playing = self.silent_s > now_s
-        if not is_playing:  # and a plan that starts at once cannot also be sent early
-            self.early_s = min(self._context.controls.offset_ms / 1000, max(0.0, from_s - now_s))
-        open_s = now_s + self.early_s + _UNDER_WAY_S * is_playing
+        if (offset_s := self._context.controls.offset_ms / 1000) != self._offset_s:
+            self._offset_s = offset_s
+            self.stop()
+        if self.silent_s > now_s:
+            open_s = now_s + self.early_s + _UNDER_WAY_S
+        else:  # a plan that starts at once cannot also be sent early
+            self._notes, self.early_s = [], min(offset_s, max(0.0, from_s - now_s))
+            open_s = now_s + self.early_s
         kept = [
             note._replace(release_s=min(note.release_s, max(from_s, open_s)))
             for note in self._notes
@@ -65,7 +70,7 @@ class Voice:
             onset_s = max(open_s, timeline.time_s(onset))
             release_s = max(onset_s, timeline.time_s(release))
             new.append(_TimedNote(onset_s, release_s, pitch, velocity, channel - 1))
-        self.timeline, self._notes = timeline, kept * is_playing + new
+        self.timeline, self._notes = timeline, kept + new
         self._send(open_s)
 
     def follow(self, beat: Timeline) -> bool:
@@ -117,7 +122,7 @@ class Voice:
             messages.append((release_s, (midi.NOTE_OFF | channel, pitch, 0)))
         unsent = [
             (time_s - self.early_s, message)
-            for time_s, message in messages[self._has_started :]
+            for time_s, message in (messages[1:] if self._has_started else messages)
             if time_s >= open_s
         ]
         self._has_started = False

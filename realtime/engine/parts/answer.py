@@ -4,7 +4,7 @@ import math
 from functools import partial
 
 from sideman.models.melody.improviser import Improviser, upbeat_beats
-from sideman.models.melody.turn import CuePhrase, Place
+from sideman.models.melody.turn import Place
 from sideman.models.music.timeline import Beat, Timeline
 from sideman.realtime.engine.context import Context
 from sideman.realtime.engine.controls import Controls
@@ -12,16 +12,16 @@ from sideman.realtime.engine.events import CueCause, Warned
 from sideman.realtime.engine.opening import Opening
 from sideman.realtime.engine.output.sinks import Sinks
 from sideman.realtime.engine.parts import turns
+from sideman.realtime.engine.parts.cues import Cues
 from sideman.realtime.engine.parts.line_player import LinePlayer, OnTurn, Turn
 from sideman.realtime.engine.parts.lines import SOLO_BARS, LineWriter
 from sideman.realtime.engine.parts.part import Part
-from sideman.realtime.engine.parts.phrase import Phrase
 from sideman.realtime.engine.played import PlayedNote
 
 _NOTHING_YET = "There is nothing to answer yet; play first."
 _LATE_FOOT_S = 0.05  # a cue this soon after a beat was meant for that beat
 _CHORD_SETTLES_S = 0.09  # after a beat, by when its chord has been heard
-_NEW_THOUGHT_S = 8.0  # unanswered notes from before such a silence are no part of the next phrase
+_BEND_NOTICE_S = 0.02
 
 
 class AnswerPart(Part):
@@ -37,20 +37,15 @@ class AnswerPart(Part):
         self.writer = LineWriter(context, improviser, opening)
         self.line = LinePlayer(context, sinks, opening.answers, on_turn)
         self.voices = (self.line.voice,)
-        self._melody, self._comping, self._trade = Phrase(), Phrase(), turns.Trade()
-        self._was_learned = False  # the last phrase answered
+        self._cues, self._trade = Cues(context, self.writer), turns.Trade()
         self._took_phrase = False  # the last answer
-        self._cue: tuple[CuePhrase | None, list[PlayedNote]] = (
-            None,
-            [],
-        )  # the last, and its left hand
         self._bend_s = math.inf
 
     @property
     def awaits_pause(self) -> bool:
         controls = self._context.controls
         is_listening = controls.cue == "pause" and not (controls.mute or self.line.is_playing)
-        return is_listening and bool(self._melody or self._comping)
+        return is_listening and bool(self._cues.melody or self._cues.comping)
 
     @property
     def beats_left(self) -> int | None:
@@ -91,18 +86,14 @@ class AnswerPart(Part):
                 return
             if not context.controls.overlap:
                 if self._took_phrase and note.onset_s < line.start_s:
-                    self._unlearn()
-                    self._melody.reopen()
+                    self._cues.reopen()
                 line.cut_off()
-        phrase = self._melody if note.is_melody else self._comping
-        if phrase and note.onset_s - phrase.quiet_from_s > _NEW_THOUGHT_S:
-            phrase.notes.clear()
         # Chords under an answer, to the one that ends it, ask for no other.
         is_under = (
             not line.was_cut_off and note.onset_s < line.end_s + context.timeline.period_s / 2
         )
         if note.is_melody or not is_under or context.controls.cue != "pause":
-            phrase.add(note)
+            self._cues.add(note)
 
     def hear_beat(self, beat: Beat) -> None:
         context, line = self._context, self.line
@@ -120,8 +111,8 @@ class AnswerPart(Part):
             if old.cue != "pause":  # or a phrase from long ago would be answered at once
                 self._close_phrase()
         if new.mute:
-            self.line.cut_off()
-        elif new.loop and not old.loop and not self.line.is_playing and not self._melody:
+            self.line.silence()
+        elif new.loop and not old.loop and not self.line.is_playing and not self._cues.melody:
             self.repeat("loop")
 
     def follow_timeline(self) -> None:
@@ -129,21 +120,17 @@ class AnswerPart(Part):
             self._trade.move_hand_over(self.line.end_s)
 
     def stand_down(self) -> None:
-        self.line.cut_off()
+        self.line.silence()
         self._close_phrase()
-        self._was_learned = False
         self._trade.hand_over(-math.inf)
 
     def cue(self) -> None:
         """Enter on the next beat, which late in a bar is an upbeat to the next."""
-        timeline = self._phrase_timeline()
-        start_s = self._entry_s(timeline)
-        if start_s is None:
-            timeline, beat = timeline._replace(origin_s=self._context.now_s), 0
-        else:
-            timeline = timeline._replace(origin_s=timeline.nearest_bar_s(start_s + 1e-3))
-            beat = round(timeline.beats(start_s))
-        self._answer("command", timeline, Place(earliest_beat=beat, at_once=True))
+        heard, bar_line_s, beat = self._cues.timeline(), self._context.now_s, 0
+        if (start_s := self._entry_s(heard)) is not None:
+            bar_line_s = heard.nearest_bar_s(start_s + heard.period_s / 4)
+            beat = round((start_s - bar_line_s) / heard.period_s)
+        self._answer("command", heard, bar_line_s, Place(earliest_beat=beat, at_once=True))
 
     def repeat(self, cause: CueCause = "repeat") -> None:
         if self.line.turn:
@@ -154,74 +141,58 @@ class AnswerPart(Part):
             self._play_again(turn._replace(answer=self.writer.vary(turn.answer)), "vary")
 
     def forget_phrase(self) -> None:
-        self._comping.notes.clear()
-        if self._melody:
-            self._melody.notes.clear()
-            return
-        self.line.cut_off()
-        self._unlearn()
-        self._melody.answered, self._comping.answered, self.line.turn = [], [], None
-
-    @property
-    def _notes_under(self) -> int:
-        """Those that count towards a phrase. With a split, the left hand asks for nothing."""
-        return 0 if self._context.controls.split else len(self._comping)
+        if not self._cues.melody:
+            self.line.silence()
+            self._cues.forget_last()
+            self.line.turn = None
+        self._cues.discard()
 
     def _turn_s(self) -> float:
         context, controls = self._context, self._context.controls
         if controls.cue == "bars":
             return self._trade.end_s(context.timeline, controls.trade_bars) - context.notice_s
-        if controls.cue == "solo" and self._comping:
-            start_s = turns.solo_start_s(self._comping, self._melody, context)
+        if controls.cue == "solo" and self._cues.comping:
+            start_s = turns.solo_start_s(self._cues.comping, self._cues.melody, context)
             if self.line.cause == "solo" and not self.line.was_cut_off:
                 start_s = max(start_s, context.timeline.nearest_bar_s(self.line.end_s))
             return start_s - context.notice_s
-        if controls.cue == "pause" and self._melody:
-            return turns.pause_end_s(self._melody, context, self._notes_under)
-        if controls.cue == "pause" and self._notes_under:
-            return turns.pause_end_s(self._comping, context)
+        if controls.cue == "pause" and self._cues.melody:
+            return turns.pause_end_s(self._cues.melody, context, self._cues.notes_under)
+        if controls.cue == "pause" and self._cues.notes_under:
+            return turns.pause_end_s(self._cues.comping, context)
         return math.inf
 
     def _take_turn(self) -> None:
         context, controls = self._context, self._context.controls
         timeline, soonest_s = context.timeline, context.now_s + context.notice_s
-        is_stray = len(self._melody) < turns.FEWEST_NOTES
+        is_stray = len(self._cues.melody) < turns.FEWEST_NOTES
         if is_stray and context.is_comping:
-            self._melody.notes.clear()
-        under = self._notes_under if controls.cue == "pause" else len(self._comping)
-        has_played = len(self._melody) + under >= turns.FEWEST_NOTES
+            self._cues.melody.notes.clear()
+        under = self._cues.notes_under if controls.cue == "pause" else len(self._cues.comping)
+        has_played = len(self._cues.melody) + under >= turns.FEWEST_NOTES
         if controls.cue == "solo":
             has_played = context.is_comping
         if controls.mute or not has_played:
-            self._melody.notes.clear()
-            self._comping.notes.clear()
+            self._cues.discard()
             self._trade.hand_over(-math.inf)
         elif controls.cue != "pause":
             bars = controls.trade_bars if controls.cue == "bars" else SOLO_BARS
-            timeline = timeline._replace(origin_s=timeline.nearest_bar_s(soonest_s))
-            beat = max(math.ceil(timeline.beats(context.now_s)), 0)
+            bar_line_s = timeline.nearest_bar_s(soonest_s)
+            beat = max(math.ceil((context.now_s - bar_line_s) / timeline.period_s), 0)
             cause: CueCause = "bars" if controls.cue == "bars" else "solo"
-            self._answer(
-                cause, timeline, Place(bars=bars, earliest_beat=beat, closes=cause == "bars")
-            )
+            place = Place(bars=bars, earliest_beat=beat, closes=cause == "bars")
+            self._answer(cause, timeline, bar_line_s, place)
         elif self._turn_s() <= context.now_s:
             self._answer_pause(soonest_s)
 
     def _answer_pause(self, soonest_s: float) -> None:
-        timeline, upbeat = self._phrase_timeline(), 0.0
-        if self._melody:
-            upbeat = upbeat_beats(self.writer.cue(self._melody.notes, timeline))
+        timeline, upbeat = self._cues.timeline(), 0.0
+        if self._cues.melody:
+            upbeat = upbeat_beats(self.writer.cue(self._cues.melody.notes, timeline))
         origin_s = soonest_s + upbeat * timeline.period_s
         if self._context.controls.on_beat:
             origin_s = timeline.next_bar_s(origin_s)
-        self._answer("pause", timeline._replace(origin_s=origin_s), Place(earliest_beat=-upbeat))
-
-    def _phrase_timeline(self) -> Timeline:
-        """A phrase that is over can be read again as a whole; under comping, the count goes on."""
-        context = self._context
-        if self._melody and not context.is_comping:
-            return context.reread(self._melody.notes[0].onset_s)
-        return context.timeline
+        self._answer("pause", timeline, origin_s, Place(earliest_beat=-upbeat))
 
     def _entry_s(self, timeline: Timeline) -> float | None:
         """The beat on which a line that is asked for now begins; None if it begins at once."""
@@ -230,39 +201,33 @@ class AnswerPart(Part):
             return None
         return timeline.next_s(context.now_s + controls.offset_ms / 1000 - _LATE_FOOT_S)
 
-    def _answer(self, cause: CueCause, timeline: Timeline, place: Place) -> None:
-        """`timeline` has the answer's bar line as its beat 0."""
-        context, line, melody = self._context, self.line, self._melody
+    def _answer(self, cause: CueCause, heard: Timeline, bar_line_s: float, place: Place) -> None:
+        """`heard` is the time that the player kept, and `bar_line_s` the answer's first."""
+        context, line, cues, last = self._context, self.line, self._cues, self.line.turn
         if context.controls.mute:
             return
-        is_new, last = bool(melody), line.turn
-        if is_new:  # a phrase is counted by the beat that it was played to
-            heard = timeline if context.controls.on_beat else self._phrase_timeline()
-            self._cue = self.writer.cue(melody.notes, heard), self._left_hand()
-        elif cause != "command" or not melody.answered:
-            self._cue = None, []
-            if not (self._comping or self._comping.answered or context.is_comping):
-                self._sinks.publish(Warned(context.now_s, _NOTHING_YET))
-                return
-        cue, left_hand = self._cue
+        is_new = bool(cues.melody)
+        cues.take(heard)
+        timeline = heard._replace(origin_s=bar_line_s)
+        cue = cues.last if is_new or cause == "command" else None
+        if not (cue or cues.has_chords):
+            self._sinks.publish(Warned(context.now_s, _NOTHING_YET))
+            return
         line.cut_off()
         on_first = None
         if cue and place.at_once and timeline.time_s(place.earliest_beat) <= context.now_s:
             on_first = partial(line.voice.start_at_once, context.controls.channel)
-        answer = self.writer.line(cue, last.answer if last else None, timeline, place, on_first)
+        phrase, left_hand = cue or (None, [])
+        answer = self.writer.line(phrase, last.answer if last else None, timeline, place, on_first)
         timeline = timeline._replace(metre=answer.metre)
-        self._play(Turn(timeline, answer, left_hand, cue.timeline if cue else timeline), cause)
-        # Only now, with the first note on its way, is there time to learn.
-        self._took_phrase, self._was_learned = is_new, is_new and context.controls.remember
-        if cue and self._was_learned:
-            self.writer.learn(cue)
-        melody.close()
+        self._play(
+            Turn(timeline, answer, left_hand, phrase.timeline if phrase else timeline), cause
+        )
+        self._took_phrase = is_new
+        if is_new:  # only now, with the first note on its way, is there time
+            cues.learn()
         if cause != "solo":
-            self._comping.close()
-
-    def _left_hand(self) -> list[PlayedNote]:
-        from_s = self._melody.notes[0].onset_s - self._context.timeline.period_s
-        return [note for note in self._comping.notes if note.onset_s >= from_s]
+            cues.comping.close()
 
     def _play_again(self, turn: Turn, cause: CueCause) -> None:
         """From the first bar line that leaves room for its upbeat."""
@@ -284,28 +249,13 @@ class AnswerPart(Part):
 
     def _bend(self) -> None:
         context, turn, self._bend_s = self._context, self.line.turn, math.inf
-        if (
-            turn
-            and context.is_comping
-            and not context.controls.chart
-            and self.line.cause not in ("repeat", "loop")
-        ):
-            beat = max(
-                turn.timeline.beats(context.now_s + context.controls.offset_ms / 1000 + 0.02), 0
-            )
+        is_repeated = self.line.cause in ("repeat", "loop")
+        if turn and context.is_comping and not (is_repeated or context.controls.has_chart):
+            soonest_s = context.now_s + context.controls.offset_ms / 1000 + _BEND_NOTICE_S
+            beat = max(turn.timeline.beats(soonest_s), 0)
             if bent := self.writer.bend(turn.answer, turn.timeline, beat):
                 self.line.change(bent, beat)
 
     def _close_phrase(self) -> None:
-        if self._melody:
-            self._cue = (
-                self.writer.cue(self._melody.notes, self._context.timeline),
-                self._left_hand(),
-            )
-        self._melody.close()
-        self._comping.close()
-
-    def _unlearn(self) -> None:
-        if self._was_learned:
-            self.writer.unlearn()
-        self._was_learned = False
+        self._cues.take(self._context.timeline)
+        self._cues.comping.close()

@@ -46,7 +46,7 @@ class ClickPart(Part):
         """Each click is planned too late to need moving."""
 
     def stand_down(self) -> None:
-        """It goes on until it is switched off."""
+        """It goes on for as long as there is a beat to count."""
 
     def _next_s(self) -> float:
         timeline = self._context.timeline

@@ -92,6 +92,11 @@ class LinePlayer:
             self._sinks.publish(AnswerEnded(self._context.now_s, self.number, interrupted=True))
             self._on_turn(None)
 
+    def silence(self) -> None:
+        """The same, and also the last notes of a line that has been told as over."""
+        self.cut_off()
+        self.voice.stop()
+
     def _tell(self) -> None:
         assert self.turn
         timeline, answer = self.turn.timeline, self.turn.answer

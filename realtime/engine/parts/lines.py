@@ -46,7 +46,7 @@ class LineWriter:
     ) -> Answer:
         """From `timeline`'s beat 0: an answer to the cue, or with none a phrase of a solo."""
         context = self._context
-        if context.controls.chart or context.is_comping or place.bars or cue is None:
+        if context.controls.has_chart or context.is_comping or place.bars or cue is None:
             bars = place.bars or math.ceil(context.controls.length_beats / timeline.metre.beats)
             place = replace(place, chords=context.chords_ahead(timeline, bars or _LONGEST_BARS))
         if cue:

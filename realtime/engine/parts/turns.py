@@ -40,7 +40,8 @@ class Trade:
         self._handed_over_s = -math.inf
 
     def hear_note(self, time_s: float, is_melody: bool, timeline: Timeline) -> None:
-        if self._began_s < math.inf or time_s < self._handed_over_s - timeline.bar_s * is_melody:
+        soonest_s = self._handed_over_s - (timeline.bar_s if is_melody else 0)
+        if self._began_s < math.inf or time_s < soonest_s:
             return  # counted already, or still Sideman's turn
         # An upbeat before the end of Sideman's bars, or a late entry after it, keeps the form.
         is_in_form = time_s - self._handed_over_s < 2 * timeline.bar_s

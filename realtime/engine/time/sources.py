@@ -18,8 +18,9 @@ class GivenTime(NamedTuple):
 
     period_s: float | None = None
     beat_s: float | None = None  # any beat
-    bar_line_s: float | None = None  # the song's first
+    bar_line_s: float | None = None
     bar_beats: int = 0
+    starts_song: bool = False  # that bar line
 
     def over(self, heard: Timeline, now_s: float) -> Timeline:
         if self.period_s is None:
@@ -61,7 +62,7 @@ class TimeSources(Struct):
             beat_s = clocked.origin_s if self.clock.is_running else None
             downbeat = self.clock_downbeat if self.clock.is_running else None
             bar_line_s = None if downbeat is None else clocked.time_s(downbeat)
-            return GivenTime(clocked.period_s, beat_s, bar_line_s, bar_beats)
+            return GivenTime(clocked.period_s, beat_s, bar_line_s, bar_beats, downbeat is not None)
         return GivenTime(bar_beats=bar_beats)
 
     def hear_clock(self, now_s: float, status: int, data1: int = 0, data2: int = 0) -> None:

@@ -38,6 +38,8 @@ class Timekeeping:
         is_tapped_alone = controls.pulse == "fixed" and given.bar_line_s is None
         is_running = given.beat_s is not None and not is_tapped_alone
         self.is_counting = is_running or self._tracker.wake_s < math.inf
+        if controls.plays_along and self.is_counting and self._form is None:
+            self._form = timeline.next_bar_s(now_s), 0
         self.wake_s = math.inf
         if self.is_counting and self.keeps_own_beats:
             after_s = max(now_s - timeline.period_s / 4, self._beat_s + timeline.period_s / 2)
@@ -52,17 +54,21 @@ class Timekeeping:
         if self._form and beat.place == 1 and (bar := self.bar_at(beat.time_s)) >= _BARS_TO_SETTLE:
             self._form = beat.time_s, bar  # or a drifting tempo would lose the count
 
-    def begin_form(self, time_s: float) -> None:
-        """The song's first bar is the one whose line is nearest, so that this may be an upbeat."""
-        self._form = time_s, 0
+    def hear_note(self, now_s: float, controls: Controls) -> None:
+        """A song's first bar has the line nearest to its first note, which may be an upbeat."""
+        is_first = self._tracker.wake_s == math.inf and not controls.plays_along
+        if is_first or self._form is None:
+            self._form = now_s, 0
+
+    def restart_form(self) -> None:
+        """From the next note or, in a play-along, the next bar line."""
+        self._form = None
 
     def bar_at(self, bar_line_s: float) -> int:
         """A bar's number in the song, from 0."""
-        timeline, first_s = self.timeline, self._given.bar_line_s
-        is_clocked = (
-            first_s is not None and not self.sources.counted_beats and not self.sources.link
-        )
-        time_s, bar = (first_s or 0.0, 0) if is_clocked else self._form or (bar_line_s, 0)
+        timeline, (time_s, bar) = self.timeline, self._form or (bar_line_s, 0)
+        if self._given.starts_song:
+            time_s, bar = timeline.origin_s, 0
         return bar + round((bar_line_s - timeline.nearest_bar_s(time_s)) / timeline.bar_s)
 
     def lead(self, now_s: float, controls: Controls) -> None:
@@ -74,7 +80,7 @@ class Timekeeping:
             counted = counted._replace(origin_s=self.timeline.nearest_bar_s(now_s))
         elif controls.pulse == "fixed" or controls.click:
             self._beat_s = start_s - counted.period_s
-            self.begin_form(start_s + counted.bar_s * controls.click)
+            self._form = start_s + (counted.bar_s if controls.click else 0), 0
         if controls.pulse == "fixed":
             self.sources.beat_s, self.sources.counted_beats = counted.origin_s, metre.beats
         elif controls.click and not self.is_counting:
@@ -96,7 +102,7 @@ class Timekeeping:
     def mark_downbeat(self, now_s: float) -> None:
         self.sources.mark_downbeat(self.timeline.nearest_s(now_s))
         if not self.is_counting:
-            self.begin_form(now_s)
+            self._form = now_s, 0
         self._tracker.set_downbeat(now_s)
 
     def reread(self, now_s: float, start_s: float) -> Timeline:

@@ -1,5 +1,7 @@
 """Bars on stage: what is published, where turns fall, the click and the clock."""
 
+from itertools import groupby
+
 import numpy as np
 import pytest
 
@@ -154,3 +156,73 @@ def test_sent_clock_starts_on_a_heard_bar_line_and_never_lurches():
     assert start_s < 16 and abs(np.array(piece.bar_lines_s) - start_s).min() < 0.07
     assert abs(np.diff(np.log(np.diff(beats_s)))).max() < 0.031
     assert max(abs(piece.beats.times_s - time_s).min() for time_s in beats_s[:-4]) < 0.07
+
+
+PLAY_ALONG = {"chart": "C | F | G | Am", "accompany": "always", "cue": "manual"}
+
+
+def ticks(beats):
+    return [(tick / 48, "F8") for tick in range(24 * beats)]
+
+
+def backing(rehearsal):
+    chords = [own.chord for own in rehearsal.told(PartPlanned) if own.part == "bass" and own.chord]
+    return [chord for chord, _ in groupby(chords)]
+
+
+def linked(rehearsal):
+    return rehearsal.set(pulse="link").obey(commands.FollowLink(START_S, 120, 4))
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        lambda own: linked(own).wait(10),
+        lambda own: own.set(pulse="clock").stream(ticks(20)),
+        lambda own: linked(own).set(pulse="clock").stream([(0, "FA"), *ticks(20)]),
+        lambda own: (
+            own.set(chart="", click=True, **FIXED)
+            .wait(35)
+            .play("C4")
+            .wait(9)
+            .set(**PLAY_ALONG)
+            .wait(10)
+        ),
+        lambda own: (
+            own.set(**FIXED).wait(3).obey(commands.Stop()).wait(1).events.clear()
+            or own.obey(commands.Cue()).wait(11)
+        ),
+    ],
+)
+def test_a_play_along_goes_through_its_chart_from_the_top(start):
+    chords = backing(start(Rehearsal(**PLAY_ALONG)))
+    assert chords[:4] == ["C:maj", "F:maj", "G:maj", "A:min"]
+
+
+@pytest.mark.parametrize(
+    "stop", [lambda own: own.obey(commands.Panic()), lambda own: own.send("FC")]
+)
+def test_a_play_along_that_is_stopped_stays_so_while_the_clock_ticks_on(stop):
+    rehearsal = Rehearsal(pulse="clock", **PLAY_ALONG).stream([(0, "FA"), *ticks(4)]).play("C4:1/4")
+    count = len(stop(rehearsal.stream(ticks(2))).onsets_s)
+    assert count and len(rehearsal.stream(ticks(8)).wait(601).stream(ticks(8)).onsets_s) == count
+
+
+def test_the_tempo_setting_does_not_move_a_chart_in_free_time():
+    def expected(**later):
+        rehearsal = Rehearsal(cue="manual", chart="C | G | Am | F | Dm | E7 | Bb")
+        return (
+            rehearsal.play(LOOP + "C3+E3+G3:3")
+            .set(**later)
+            .play("C3 G2+B2+D3")
+            .told(ChordHeard)[-1]
+            .next
+        )
+
+    assert expected(tempo_bpm=50) == expected()
+
+
+def test_a_player_who_comes_back_after_a_silence_is_not_counted_in_again():
+    rehearsal = Rehearsal(click=True, cue="manual").wait(40).play(LOOP * 2)
+    beats = [2 * (time_s - 40) for time_s, _ in clicks(rehearsal) if time_s > 40]
+    assert len(beats) > 10 and max(abs(beat - round(beat)) for beat in beats) < 0.1

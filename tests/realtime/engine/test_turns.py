@@ -223,3 +223,24 @@ def test_a_long_answer_does_not_end_the_song():
 def test_a_whole_song_gets_an_answer_of_a_few_bars():
     (answer,) = Rehearsal().play(play(f"{PHRASE} " * 20)).wait(3).answers
     assert answer.notes[-1].time_s - answer.notes[0].time_s < 32 * 60 / answer.tempo_bpm
+
+
+@pytest.mark.parametrize("between", [commands.Stop(), commands.Cue()])
+def test_a_phrase_can_be_taken_back_after_its_answer_was_stopped_or_asked_for_again(between):
+    rehearsal = Rehearsal().play().wait_for_answer(0.1).obey(between).obey(commands.Forget())
+    assert rehearsal.wait(60).play("C4").openings[-1].phrases == ()
+
+
+def test_the_tail_of_an_answer_is_neither_struck_twice_nor_left_to_a_panic():
+    def at_its_end():
+        rehearsal = Rehearsal(on_beat=False, offset_ms=400).play().wait_for_answer()
+        while not rehearsal.told(AnswerEnded):
+            rehearsal.wait(0.01)
+        return rehearsal, len(rehearsal.onsets_s)
+
+    rehearsal, before = at_its_end()
+    rehearsal.obey(commands.Cue()).wait(30)
+    assert len(rehearsal.onsets_s) - before == len(rehearsal.answers[1].notes)
+    rehearsal, _ = at_its_end()
+    count = len(rehearsal.obey(commands.Panic()).sent)
+    assert len(rehearsal.wait(5).sent) == count

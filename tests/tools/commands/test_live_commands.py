@@ -12,6 +12,7 @@ import pytest
 
 from sideman.models.music.performance import MESSAGE, NOTE, Performance
 from sideman.realtime.midi_file.files import read_performance
+from sideman.realtime.ports import binding
 from sideman.tools.harness.processes import Served
 from tests.cli import SIDEMAN, json_lines, refusal
 from tests.live import complaints
@@ -41,7 +42,7 @@ def test_what_needs_a_midi_system_is_refused_with_the_remedy(arguments):
 
 
 def test_a_machine_without_alsas_library_still_serves(running, tmp_path):
-    (tmp_path / "rtmidi.py").write_text("raise ImportError('libasound.so.2')")
+    (tmp_path / f"{binding.MODULE}.py").write_text("raise ImportError('libasound.so.2')")
     environment = {"PYTHONPATH": str(tmp_path)}
     assert "libasound2" in refusal("ports", env=os.environ | environment)
     served = running(Served("--no-web", environment=environment))
