@@ -14,7 +14,7 @@ from sideman.realtime.engine.input.wiring import Wiring
 from sideman.realtime.engine.opening import Models, Opening
 from sideman.realtime.server.file_player import timed_messages
 from sideman.realtime.takes.replay import replay_messages
-from sideman.tools.synthetic.comping import TEXTURES, Comping, comping
+from sideman.tools.synthetic.comping import TEXTURES, Comping, Hands, comping
 
 Way = Literal["bars", "solo"]
 
@@ -35,7 +35,7 @@ def played_over(
     way: Way, number: int, seed: str, style: str, models: Models
 ) -> tuple[Comping, Notes, list[Event]]:
     """One piece, in the texture whose turn it is; Sideman's line; and all that was published."""
-    hands = "both" if way == "bars" else ("comping", "left")[number // len(TEXTURES) % 2]
+    hands: Hands = "both" if way == "bars" else "left" if number // len(TEXTURES) % 2 else "comping"
     piece = comping(
         f"{seed} {number}", texture=TEXTURES[number % len(TEXTURES)], hands=hands, bars=_BARS
     )

@@ -16,7 +16,7 @@ from tests.music import play, together, tune
 from tests.rehearsal import START_S, Rehearsal, messages_of, models
 
 FIXED = {"pulse": "fixed", "tempo_bpm": 120}
-LOOP = "C3+E3+G3:2 " * 2 + "G2+B2+D3:2 " * 2 + "A2+C3+E3:2 " * 2 + "F2+A2+C3:2 " * 2
+LOOP = "C3+E3+G3 " * 4 + "G2+B2+D3 " * 4 + "A2+C3+E3 " * 4 + "F2+A2+C3 " * 4
 LOOP_CHORDS = [read_harte(label) for label in ("C", "G", "A:min", "F")]
 FOUR_BARS = "C5 E5:1/2 F5:1/2 G5 E5 | D5 G5:1/2 F5:1/2 D5 B4 | C5 E5 A5 G5:1/2 E5:1/2 | F5 A4 C5:2"
 
@@ -49,7 +49,7 @@ def test_the_stage_publishes_the_beats_and_chords_that_a_file_gives():
 
 def test_a_loop_played_once_is_foretold():
     last = (
-        Rehearsal(cue="manual").play(LOOP * 2 + "C3+E3+G3:2 " * 2 + "G2+B2+D3").told(ChordHeard)[-1]
+        Rehearsal(cue="manual").play(LOOP * 2 + "C3+E3+G3 " * 4 + "G2+B2+D3").told(ChordHeard)[-1]
     )
     assert (last.name, last.numeral, last.next.name) == ("G", "V", "Am")
 
