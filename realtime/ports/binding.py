@@ -17,6 +17,13 @@ from sideman.models.music.midi import Message
 
 _IS_SUPRIYA = sys.version_info >= (3, 13)
 MODULE, _EXTENSION = ("supriya_midi", "rtmidi_ext") if _IS_SUPRIYA else ("rtmidi", "_rtmidi")
+
+# A JACK server speaks only to the libjack of its own release, so that must beat the wheel's copy.
+_system_jack = None
+if sys.platform == "linux":
+    with suppress(OSError):
+        _system_jack = ctypes.CDLL("libjack.so.0", ctypes.RTLD_GLOBAL)
+
 try:
     library: Any = importlib.import_module(MODULE)
 except ImportError:  # the Linux wheels need ALSA's library, even to speak to JACK
@@ -39,8 +46,10 @@ def built_in_apis() -> list[str]:
     return [api for api, own in _APIS.items() if library and library.get_compiled_api_by_name(own)]
 
 
-def linked_libraries() -> ctypes.CDLL:
-    """The very libasound and libjack that RtMidi uses. The wheels carry a libjack of their own."""
+def c_library(api: str) -> ctypes.CDLL:
+    """The very libasound or libjack that RtMidi uses."""
+    if api == "jack" and _system_jack:
+        return _system_jack
     return ctypes.CDLL(getattr(library, _EXTENSION).__file__)
 
 

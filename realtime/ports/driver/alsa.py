@@ -7,7 +7,7 @@ from contextlib import closing
 from ctypes import c_uint8, c_void_p
 
 from sideman.models.music.midi import Message
-from sideman.realtime.ports.binding import Client, PortError, hear_nothing, linked_libraries
+from sideman.realtime.ports.binding import Client, PortError, c_library, hear_nothing
 from sideman.realtime.ports.driver.patchbay import OwnPort, Patchbay
 
 _DUPLEX = 3
@@ -16,7 +16,7 @@ _DUPLEX = 3
 class AlsaPatchbay(Patchbay):
     def __init__(self) -> None:
         super().__init__("alsa")
-        self._alsa = alsa = linked_libraries()
+        self._alsa = alsa = c_library(self.api)
         self._sequencer, self._subscription = c_void_p(), c_void_p()
         if alsa.snd_seq_open(ctypes.byref(self._sequencer), b"default", _DUPLEX, 0) < 0:
             raise PortError("ALSA's sequencer will not open")

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from ctypes import c_char_p, c_int, c_void_p
 
 from sideman.models.music.midi import Message
-from sideman.realtime.ports.binding import CALLBACK_DRAIN_S, Client, PortError, linked_libraries
+from sideman.realtime.ports.binding import CALLBACK_DRAIN_S, Client, PortError, c_library
 from sideman.realtime.ports.driver.patchbay import OwnPort, Patchbay
 
 _NO_START_SERVER = 0x01
@@ -22,7 +22,7 @@ class JackPatchbay(Patchbay):
 
     def __init__(self) -> None:
         super().__init__("jack")
-        self._jack = jack = linked_libraries()
+        self._jack = jack = c_library(self.api)
         jack.jack_client_open.restype = jack.jack_port_by_name.restype = c_void_p
         jack.jack_client_open.argtypes = (c_char_p, c_int, c_void_p)
         self._client = c_void_p(jack.jack_client_open(b"Sideman", _NO_START_SERVER, None))

@@ -23,7 +23,8 @@ from tests.rehearsal import messages_of
 
 
 def driver_of(served):
-    (driver,) = psutil.Process(served.process.pid).children()
+    children = psutil.Process(served.process.pid).children()  # numba may have started one too
+    (driver,) = (child for child in children if "driver" in child.cmdline()[-1])
     return driver
 
 
