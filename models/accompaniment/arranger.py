@@ -216,6 +216,8 @@ class Arranger:
         floor = self._bass + (7 if self._bass < LOWEST_THIRD else 1) if figure.has_bass else 0
         ceiling = max(room.ceiling, _LOWEST_CEILING)
         usual = min(figure.chord_pitch or _CHORD_PITCH, ceiling - 4)
+        if figure.walks:
+            chord = _with_a_fourth_note(chord, room.scale)
         self._voicing = voice(chord, figure.chord_size, usual, floor, ceiling, self._voicing)
         return self._voicing
 
@@ -230,6 +232,13 @@ def _without_overlaps(notes: Sequence[PlannedNote]) -> list[PlannedNote]:
         if release > note.onset_beats:
             kept.append(note._replace(release_beats=release))
     return kept[::-1]
+
+
+def _with_a_fourth_note(chord: Chord, scale: Scale) -> Chord:
+    """As a triad is played over a walking bass. A sixth is safe under a melody on the root."""
+    is_dominant = scale.name == "blues" or (chord.root + 11) % 12 not in chord.scale(scale)
+    richer = {"maj": "7" if is_dominant else "maj6", "min": "min7"}
+    return Chord(chord.root, richer.get(chord.quality, chord.quality))
 
 
 def _is_close(figure: Figure) -> bool:

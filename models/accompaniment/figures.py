@@ -87,9 +87,11 @@ class Figure:
 
     @property
     def is_oom_pah(self) -> bool:
-        """Its bass and its chords take turns."""
-        is_apart = not any(one.tone and one.above == Above.CHORD for one in self.strokes)
-        return self.motion == Motion.CHORDS and self.has_bass and self.has_chords and is_apart
+        """Its bass and its chords take turns, with at most three chords to a bass."""
+        basses = sum(bool(stroke.tone) for stroke in self.strokes)
+        chords = sum(stroke.above == Above.CHORD for stroke in self.strokes)
+        is_apart = basses + chords == len(self.strokes)
+        return self.motion == Motion.CHORDS and is_apart and 0 < chords <= 3 * basses
 
     @property
     def shortest_ticks(self) -> int:

@@ -6,6 +6,7 @@ leans from there towards the notes that are expected, and pays a price for chang
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -16,7 +17,7 @@ from sideman.models.files.model_file import Card, damaged, read_model, write_mod
 from sideman.models.hypernetwork.library import Library, read_genome
 from sideman.models.hypernetwork.views import Examples, Floats, Values, Views, levels
 from sideman.models.music.chords import Chord
-from sideman.models.music.scales import SCALE_STEPS, Scale
+from sideman.models.music.scales import SCALE_STEPS, Scale, ScaleName
 from sideman.models.music.timeline import Metre, PlannedNote
 
 _QUALITIES = ("maj", "min", "7", "dim")
@@ -69,7 +70,7 @@ FOUNDERS = read_genome(
 )
 
 # In nats, chosen on a validation share of the training tunes.
-_FOR_NOTE, _FOR_EXPECTED = 0.7, 3.0
+_FOR_STRUCK, _FOR_HELD, _FOR_EXPECTED, _AGAINST_CLASH = 0.6, 1.8, 3.0, 2.5
 # By `Moment.strength`. Always taking the likeliest chord would change far less often than arrangers
 # do, so a note struck on a strong beat is a reason to move.
 _FOR_STAYING = (-1.4, -0.4, 1.0, 1.0)
@@ -121,11 +122,18 @@ class Harmoniser:
         contexts, options = see(moment, tune, expected)
         scores = self.library.scores(Examples(contexts, options, np.zeros(1, np.int64)))[0]
         tonic = moment.scale.tonic
-        scores += (
-            _FOR_EXPECTED * expected.match * (_TONES @ np.roll(expected.pitch_classes, -tonic))
+        coming, last_beat = (
+            np.roll(own, -tonic) for own in (expected.pitch_classes, tune.last_beat)
+        )
+        clashes = _clashes(moment.scale.name)
+        scores += _FOR_EXPECTED * expected.match * (_TONES @ coming)
+        scores -= (
+            _AGAINST_CLASH * (clashes @ last_beat) * (moment.place > 0 or not moment.is_struck)
         )
         if moment.pitch is not None:
-            scores += _FOR_NOTE * _TONES[:, (moment.pitch - tonic) % 12]
+            degree = (moment.pitch - tonic) % 12
+            scores += (_FOR_STRUCK if moment.is_struck else _FOR_HELD) * _TONES[:, degree]
+            scores -= _AGAINST_CLASH * clashes[:, degree]
         for_staying = _FOR_STAYING[moment.strength]
         scores += (for_staying if moment.is_struck else max(for_staying, 0.0)) * options[0, _STAYS]
         return _CANDIDATES[int(scores.argmax())].transposed(tonic)
@@ -140,6 +148,13 @@ def moment_at(
     sounds = is_struck or latest.release_beats > beat + LATE_BEATS
     before = melody[max(len(melody) - 1 - sounds, 0)].pitch
     return Moment(place, metre, scale, latest.pitch if sounds else None, is_struck, before, None, 0)
+
+
+@cache
+def _clashes(scale_name: ScaleName) -> Floats:
+    """For each candidate, the notes that cannot even pass over it."""
+    scales = [chord.scale(Scale(0, scale_name)) for chord in _CANDIDATES]
+    return np.array([~np.isin(range(12), scale) for scale in scales], np.float32)
 
 
 def tonic_chord(scale: Scale) -> Chord:
