@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sideman.models.errors import SidemanError
-from sideman.models.jit import kernel
 from sideman.models.listening.hand_features import (
     FEATURE_COUNT,
     NOTES_RECALLED,
@@ -138,7 +137,7 @@ def in_melody(notes: Notes, network: Network) -> NDArray[np.bool_]:
     return _MelodyJudge(network).in_melody(notes, 0)
 
 
-def melody_mask(performance: Performance, network: Network | None = None) -> NDArray[np.bool_]:
+def melody_mask(performance: Performance, network: Network) -> NDArray[np.bool_]:
     """Which notes are the tune: the melody of the part that is most like one.
 
     A part that plays one note at a time is a line as it stands. In a part that is named as the
@@ -151,9 +150,7 @@ def melody_mask(performance: Performance, network: Network | None = None) -> NDA
         played = notes[mask]
         named = any(map(_MELODY_NAME.search, performance.part_names[part : part + 1]))
         line, is_heard = _on_top(played), True
-        if network is None:
-            line = _by_register(played)
-        elif not (named or is_single_line(played)):
+        if not (named or is_single_line(played)):
             heard = in_melody(played, network)
             is_heard = heard.sum() > line.sum() / 8
             line = heard if is_heard else line
@@ -205,52 +202,3 @@ def _merit(line: Notes, single_share: float, piece_s: float) -> float:
     )
     presence = np.log(0.01 + sounding_s / (piece_s + 1))
     return float(height + 2 * single_share + 2 * stepwise + presence - (leaping + roaming) / 4)
-
-
-_HAND_SEMITONES = 9
-_TEXTURE_S = 3.0
-
-
-def melody_line(notes: Notes) -> Notes:
-    return notes[_by_register(notes)]
-
-
-@kernel
-def _by_register(notes: Notes) -> NDArray[np.bool_]:
-    kept = np.zeros(len(notes), np.bool_)
-    last, register, chord_s = -1, 0.0, -np.inf
-    first = 0
-    while first < len(notes):
-        top, after = first, first + 1
-        while after < len(notes) and _struck_together(notes, first, after):
-            if notes[after]["pitch"] > notes[top]["pitch"]:
-                top = after
-            after += 1
-        note = notes[top]
-        if after - first > 1:
-            chord_s = note["onset_s"]
-        first = after
-        if last >= 0:
-            tune = notes[last]
-            overlap_s = min(tune["release_s"], note["release_s"]) - note["onset_s"]
-            shared = overlap_s > max(_LEGATO_S, 0.6 * (note["release_s"] - note["onset_s"]))
-            if shared:
-                chord_s = note["onset_s"]
-            under_held_note = shared and note["pitch"] < tune["pitch"] - 2
-            other_hand = (
-                note["pitch"] < min(register, tune["pitch"]) - _HAND_SEMITONES
-                and note["onset_s"] - min(chord_s, tune["release_s"]) < _TEXTURE_S
-            )
-            if under_held_note or other_hand:
-                continue
-        register = note["pitch"] if last < 0 else 0.7 * register + 0.3 * note["pitch"]
-        kept[top], last = True, top
-    return kept
-
-
-@kernel
-def _struck_together(notes: Notes, first: int, other: int) -> bool:
-    """A quick grace note ends as the next begins; the notes of a chord sound on together."""
-    apart_s = notes[other]["onset_s"] - notes[first]["onset_s"]
-    overlap_s = notes[first]["release_s"] - notes[other]["onset_s"]
-    return bool(apart_s <= TOGETHER_S and overlap_s >= apart_s)
