@@ -1,7 +1,7 @@
 """Playing a figure on chords. Beats count from a bar line."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from random import Random
 from typing import Literal, NamedTuple
 
@@ -56,7 +56,6 @@ class Arranger:
         self._is_on_fifth = (
             False  # an oom-pah's bass takes the fifth in every second bar of a chord
         )
-        self._figure_start = 0  # the beat of the bar from which the figure is being played
 
     def lift(self) -> None:
         """After a rest, the next chord is struck afresh."""
@@ -66,106 +65,71 @@ class Arranger:
         self, beat: int, figure: Figure, chord: Chord, coming: PlannedChord | None, room: Room
     ) -> dict[Role, list[PlannedNote]]:
         """From a beat until the bar ends, or until `coming`, which is the next chord if known."""
-        notes: dict[Role, list[PlannedNote]] = {role: [] for role in ROLES}
-        end = beat - beat % room.metre.beats + room.metre.beats
+        place = beat % room.metre.beats
+        end = beat - place + room.metre.beats
         if coming and coming.beat > end:
             coming = PlannedChord(end, chord)
-        for each in range(beat, max(round(coming.beat), beat + 1) if coming else end):
-            for role, note in self._play_beat(each, figure, chord, coming, room):
-                notes[role].append(note)
-        return {role: _without_overlaps(own) for role, own in notes.items()}
-
-    def _play_beat(
-        self, beat: int, figure: Figure, chord: Chord, coming: PlannedChord | None, room: Room
-    ) -> Iterator[tuple[Role, PlannedNote]]:
-        place = beat % room.metre.beats
+        beats = max(round(coming.beat) - beat, 1) if coming else end - beat
         is_new, self._chord = chord != self._chord, chord
-        if is_new or place == 0:
-            self._bass = self._placed_bass(chord, figure, room)
-            self._figure_start = place if figure.motion == Motion.BROKEN else 0
-        end = max(round(coming.beat), beat + 1) if coming else beat - place + room.metre.beats
-        strokes = self._strokes_left(figure, place, end - beat, is_new)
+        self._bass = self._placed_bass(chord, figure, room)
+        strokes = _strokes(figure, 0 if figure.motion == Motion.BROKEN else place, beats, is_new)
         if place == 0:
             has_one_bass = sum(bool(stroke.tone) for stroke in figure.strokes) == 1
-            alternates = figure.is_oom_pah and has_one_bass and room.roles == ROLES
+            alternates = has_one_bass and figure.is_oom_pah and room.roles == ROLES
             self._is_on_fifth = alternates and not (is_new or self._is_on_fifth)
             if self._is_on_fifth and strokes and strokes[0].tone:
                 strokes[0] = strokes[0]._replace(tone=Tone.FIFTH_BELOW)
+        if "chords" in room.roles and figure.has_chords:
+            self._voicing = self._voiced(chord, figure, room)
+        notes: dict[Role, list[PlannedNote]] = {role: [] for role in ROLES}
         for at, stroke in enumerate(strokes):
-            if stroke.tick >= TICKS_PER_BEAT:
-                break
-            later = strokes[at + 1 :]
-            onset = beat + _swung(stroke.tick, room)
-            velocity = room.velocity * stroke.loudness
-            for role, pitches, hold, enders in self._struck(
-                stroke, later, figure, chord, coming, end - beat, room
+            later, onset = strokes[at + 1 :], beat + _swung(stroke.tick, room)
+            beats_left = beats - stroke.tick // TICKS_PER_BEAT
+            for role, pitches, hold, ends in self._struck(
+                stroke, figure, chord, coming, beats_left, room
             ):
-                if role not in room.roles:
-                    continue
-                stops = enders if hold == Hold.RINGING else later
-                release = beat + _swung(stops[0].tick, room) if stops else end
+                stop = next((one for one in later if hold != Hold.RINGING or ends(one)), None)
+                release = beat + (_swung(stop.tick, room) if stop else beats)
                 if hold == Hold.SHORT:
                     release = onset + _SHORT_SHARE * min(release - onset, 1.5)
-                softened = velocity * (_CHORD_LOUDNESS if role == "chords" else 1)
-                for pitch in pitches:
-                    yield (
-                        role,
-                        PlannedNote(
-                            onset, release - _GAP_BEATS, pitch, min(max(round(softened), 1), 127)
-                        ),
-                    )
-
-    def _strokes_left(
-        self, figure: Figure, place: int, beats_left: int, is_new: bool
-    ) -> list[Stroke]:
-        """Until the chord or the bar ends, in ticks from this beat. A new chord is struck."""
-        first = (place - self._figure_start) % figure.beats * TICKS_PER_BEAT
-        strokes = [
-            stroke._replace(tick=stroke.tick + start)
-            for start in range(-first, beats_left * TICKS_PER_BEAT, figure.beats * TICKS_PER_BEAT)
-            for stroke in figure.strokes
-            if 0 <= stroke.tick + start < beats_left * TICKS_PER_BEAT
-        ]
-        if not is_new:
-            return strokes
-        if not strokes or strokes[0].tick:
-            strokes.insert(0, Stroke(0, Tone.NONE, Above.NONE))
-        opening = strokes[0]
-        if figure.has_bass and opening.tone != Tone.ROOT:
-            opening = opening._replace(tone=Tone.ROOT, tone_hold=figure.strokes[0].tone_hold)
-        is_unheard = not any(stroke.above == Above.CHORD for stroke in strokes)
-        if figure.has_chords and figure.motion != Motion.BROKEN and is_unheard:
-            opening = opening._replace(above=Above.CHORD, chord_hold=Hold.RINGING)
-        return [opening, *strokes[1:]]
+                loudness = stroke.loudness * (_CHORD_LOUDNESS if role == "chords" else 1)
+                velocity = min(max(round(room.velocity * loudness), 1), 127)
+                notes[role] += [
+                    PlannedNote(onset, release - _GAP_BEATS, one, velocity) for one in pitches
+                ]
+        return {
+            role: _without_overlaps(notes[role]) if role in room.roles else [] for role in ROLES
+        }
 
     def _struck(
         self,
         stroke: Stroke,
-        later: list[Stroke],
         figure: Figure,
         chord: Chord,
         coming: PlannedChord | None,
         beats_left: int,
         room: Room,
-    ) -> Iterator[tuple[Role, Sequence[int], Hold, list[Stroke]]]:
-        """Each hand's pitches, with the later strokes that would end them if they ring."""
-        is_line = figure.motion == Motion.LINE
-        chords = [one for one in later if one.above == Above.CHORD]
+    ) -> Iterator[tuple[Role, Sequence[int], Hold, Callable[[Stroke], bool]]]:
+        """Each hand's pitches, with a test of whether a later stroke ends them if they ring."""
+        is_line, is_broken = figure.motion == Motion.LINE, figure.motion == Motion.BROKEN
+
+        def is_bass(other: Stroke) -> bool:
+            return bool(other.tone) and (is_line or other.tone <= Tone.ROOT)
+
+        def is_upper(other: Stroke) -> bool:
+            return other.above == Above.CHORD or (is_broken and other.tone > Tone.ROOT)
+
         if stroke.tone:
             pitches = [self._single(stroke.tone, figure, chord, coming, beats_left, room)]
             if stroke.above > Above.CHORD:
                 second = pitches[0] + semitones(Tone[stroke.above.name], chord, room.scale)
                 pitches += [second] * (second < room.ceiling)
-            if is_line or stroke.tone <= Tone.ROOT:
-                basses = [one for one in later if one.tone and (is_line or one.tone <= Tone.ROOT)]
-                yield "bass", pitches, stroke.tone_hold, basses
+            if is_bass(stroke):
+                yield "bass", pitches, stroke.tone_hold, is_bass
             else:
-                again = sorted(chords + [one for one in later if one.tone == stroke.tone])
-                yield "chords", pitches, stroke.tone_hold, again
+                yield "chords", pitches, stroke.tone_hold, lambda other: other.above == Above.CHORD
         if stroke.above == Above.CHORD:
-            if figure.motion == Motion.BROKEN:
-                chords = sorted(chords + [one for one in later if one.tone > Tone.ROOT])
-            yield "chords", self._voiced(chord, figure, room), stroke.chord_hold, chords
+            yield "chords", self._voicing, stroke.chord_hold, is_upper
 
     def _single(
         self,
@@ -201,7 +165,7 @@ class Arranger:
     def _placed_bass(self, chord: Chord, figure: Figure, room: Room) -> int:
         usual = _usual_bass(figure, room)
         last, pull = (self._line, 2.0) if figure.walks else (self._bass, 0.3)
-        reach = max(semitones(stroke.tone, chord) for stroke in figure.strokes)
+        reach = semitones(max(stroke.tone for stroke in figure.strokes), chord)
 
         lowest = LOWEST_THIRD if _is_close(figure) else _LOWEST_BASS
 
@@ -215,11 +179,32 @@ class Arranger:
     def _voiced(self, chord: Chord, figure: Figure, room: Room) -> tuple[int, ...]:
         floor = self._bass + (7 if self._bass < LOWEST_THIRD else 1) if figure.has_bass else 0
         ceiling = max(room.ceiling, _LOWEST_CEILING)
-        usual = min(figure.chord_pitch or _CHORD_PITCH, ceiling - 4)
+        usual = min(round(figure.chord_pitch or _CHORD_PITCH), ceiling - 4)
         if figure.walks:
             chord = _with_a_fourth_note(chord, room.scale)
-        self._voicing = voice(chord, figure.chord_size, usual, floor, ceiling, self._voicing)
-        return self._voicing
+        return voice(chord, figure.chord_size, usual, floor, ceiling, self._voicing)
+
+
+def _strokes(figure: Figure, first_beat: int, beats: int, is_new: bool) -> list[Stroke]:
+    """So many beats of a figure, in ticks from the first. A new chord is struck at once."""
+    first, span = first_beat % figure.beats * TICKS_PER_BEAT, beats * TICKS_PER_BEAT
+    strokes = [
+        Stroke(stroke.tick + start, *stroke[1:]) if start else stroke
+        for start in range(-first, span, figure.beats * TICKS_PER_BEAT)
+        for stroke in figure.strokes
+        if 0 <= stroke.tick + start < span
+    ]
+    if not is_new:
+        return strokes
+    if not strokes or strokes[0].tick:
+        strokes.insert(0, Stroke(0, Tone.NONE, Above.NONE))
+    opening = strokes[0]
+    if opening.tone != Tone.ROOT and figure.has_bass:
+        opening = opening._replace(tone=Tone.ROOT, tone_hold=figure.strokes[0].tone_hold)
+    is_unheard = not any(stroke.above == Above.CHORD for stroke in strokes)
+    if is_unheard and figure.has_chords and figure.motion != Motion.BROKEN:
+        opening = opening._replace(above=Above.CHORD, chord_hold=Hold.RINGING)
+    return [opening, *strokes[1:]]
 
 
 def _without_overlaps(notes: Sequence[PlannedNote]) -> list[PlannedNote]:
@@ -227,10 +212,12 @@ def _without_overlaps(notes: Sequence[PlannedNote]) -> list[PlannedNote]:
     next_onsets: dict[int, float] = {}
     kept = []
     for note in reversed(notes):
-        release = min(note.release_beats, next_onsets.get(note.pitch, math.inf) - _GAP_BEATS)
+        latest = next_onsets.get(note.pitch, math.inf) - _GAP_BEATS
         next_onsets[note.pitch] = note.onset_beats
-        if release > note.onset_beats:
-            kept.append(note._replace(release_beats=release))
+        if latest > note.onset_beats:
+            kept.append(
+                note._replace(release_beats=latest) if latest < note.release_beats else note
+            )
     return kept[::-1]
 
 

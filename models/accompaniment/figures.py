@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -73,19 +74,19 @@ class Figure:
     chord_pitch: float | None = None
     chord_size: int = 3
 
-    @property
+    @cached_property
     def has_bass(self) -> bool:
         return any(stroke.tone for stroke in self.strokes)
 
-    @property
+    @cached_property
     def has_chords(self) -> bool:
         return any(stroke.above == Above.CHORD for stroke in self.strokes)
 
-    @property
+    @cached_property
     def walks(self) -> bool:
         return any(stroke.tone == Tone.WALK for stroke in self.strokes)
 
-    @property
+    @cached_property
     def is_oom_pah(self) -> bool:
         """Its bass and its chords take turns, with at most three chords to a bass."""
         basses = sum(bool(stroke.tone) for stroke in self.strokes)
@@ -93,7 +94,7 @@ class Figure:
         is_apart = basses + chords == len(self.strokes)
         return self.motion == Motion.CHORDS and is_apart and 0 < chords <= 3 * basses
 
-    @property
+    @cached_property
     def shortest_ticks(self) -> int:
         ticks = [*(stroke.tick for stroke in self.strokes), self.beats * TICKS_PER_BEAT]
         return min(later - tick for tick, later in pairwise(ticks))
@@ -132,6 +133,7 @@ def held_chords(beats: int) -> Figure:
     return Figure((Stroke(0, Tone.ROOT, Above.CHORD),), beats, Motion.CHORDS)
 
 
+@lru_cache(maxsize=4096)
 def semitones(tone: Tone, chord: Chord, scale: Scale | None = None) -> int:
     """Above the bass. A sixth or a ninth that the scale lacks gives way to a note of the chord.
 

@@ -14,8 +14,8 @@ import numpy as np
 
 from sideman.models.accompaniment.tune_memory import Expectation, TuneMemory
 from sideman.models.files.model_file import Card, damaged, read_model, write_model
-from sideman.models.hypernetwork.library import Library, read_genome
-from sideman.models.hypernetwork.views import Examples, Floats, Values, Views, levels
+from sideman.models.hypernetwork.library import Library, read_genome, tally
+from sideman.models.hypernetwork.views import Floats, Values, Views, levels
 from sideman.models.music.chords import Chord
 from sideman.models.music.scales import SCALE_STEPS, Scale, ScaleName
 from sideman.models.music.timeline import Metre, PlannedNote
@@ -33,6 +33,8 @@ _SCALES = list(SCALE_STEPS)
 _NOTES = [*range(12), "none"]
 _NAMES = [f"{chord.root}:{chord.quality}" for chord in _CANDIDATES]
 _INTERVALS = np.vstack([(np.arange(12)[:, None] - _ROOTS) % 12, np.full(len(_ROOTS), _NO_NOTE)])
+_FROM_TONIC = np.add.outer(range(12), range(12)) % 12
+_NUMBERS = np.arange(len(_CANDIDATES))
 _PRESENCES = np.array([0.002, 0.01, 0.025, 0.05, 0.08, 0.12])
 
 _EARLY_BEATS, LATE_BEATS = 0.2, 0.08  # a note this near a beat is on it
@@ -56,6 +58,10 @@ _MOVE = VIEWS.option("move", [*_NOTES, "stays"])
 _STAYS = VIEWS.option("stays", ("no", "yes"))
 _FITS = [VIEWS.option(name, levels(7)) for name in ("beat-fit", "bar-fit", "song-fit", "next-fit")]
 _RAREST = VIEWS.option("rarest-tone", levels(len(_PRESENCES) + 1))
+
+_BLANK_CONTEXTS, _BLANK_OPTIONS = VIEWS.blank(1, len(_CANDIDATES))
+_BLANK_OPTIONS[0, _CHORD], _BLANK_OPTIONS[0, _QUALITY] = _NUMBERS, _NUMBERS // 12
+_BLANK_OPTIONS[0, _MOVE] = _NO_NOTE
 
 FOUNDERS = read_genome(
     VIEWS,
@@ -96,6 +102,13 @@ class Moment(NamedTuple):
         return 2 + (self.place == self.metre.beats - 1)
 
     @property
+    def is_at_ease(self) -> bool:
+        """A chord stands, and the melody is resting or on a note of it."""
+        return bool(
+            self.chord and (self.pitch is None or self.pitch % 12 in self.chord.pitch_classes)
+        )
+
+    @property
     def horizon_beats(self) -> int:
         """How long a chord that is chosen now is likely to stand."""
         return max(min(self.metre.beats - self.place, 3), 2 if self.strength < 2 else 1)
@@ -118,24 +131,23 @@ class Harmoniser:
         write_model(path, self.card, self.library.to_arrays("chord"))
 
     def choose(self, moment: Moment, tune: TuneMemory) -> Chord:
-        expected = expectation(moment, tune)
+        if moment.chord and moment.strength > 1 and moment.is_at_ease:
+            return moment.chord
+        expected, tonic = expectation(moment, tune), moment.scale.tonic
         contexts, options = see(moment, tune, expected)
-        scores = self.library.scores(Examples(contexts, options, np.zeros(1, np.int64)))[0]
-        tonic = moment.scale.tonic
-        coming, last_beat = (
-            np.roll(own, -tonic) for own in (expected.pitch_classes, tune.last_beat)
-        )
-        clashes = _clashes(moment.scale.name)
-        scores += _FOR_EXPECTED * expected.match * (_TONES @ coming)
-        scores -= (
-            _AGAINST_CLASH * (clashes @ last_beat) * (moment.place > 0 or not moment.is_struck)
-        )
+        scores = tally(self.library.layout, self.library.weights, contexts, options)[0]
+        # What each pitch class is worth to a chord that has it, and costs one that it clashes with.
+        wanted = _FOR_EXPECTED * expected.match * expected.pitch_classes
+        unwanted = _AGAINST_CLASH * (moment.place > 0 or not moment.is_struck) * tune.last_beat
         if moment.pitch is not None:
-            degree = (moment.pitch - tonic) % 12
-            scores += (_FOR_STRUCK if moment.is_struck else _FOR_HELD) * _TONES[:, degree]
-            scores -= _AGAINST_CLASH * clashes[:, degree]
-        for_staying = _FOR_STAYING[moment.strength]
-        scores += (for_staying if moment.is_struck else max(for_staying, 0.0)) * options[0, _STAYS]
+            wanted[moment.pitch % 12] += _FOR_STRUCK if moment.is_struck else _FOR_HELD
+            unwanted[moment.pitch % 12] += _AGAINST_CLASH
+        scores += _TONES @ wanted[_FROM_TONIC[tonic]]
+        scores -= _clashes(moment.scale.name) @ unwanted[_FROM_TONIC[tonic]]
+        if moment.chord:
+            for_staying = _FOR_STAYING[moment.strength]
+            standing = candidate_index(moment.chord, tonic)
+            scores[standing] += for_staying if moment.is_struck else max(for_staying, 0.0)
         return _CANDIDATES[int(scores.argmax())].transposed(tonic)
 
 
@@ -178,7 +190,7 @@ def see(moment: Moment, tune: TuneMemory, expected: Expectation) -> tuple[Values
         for pitch in (moment.pitch, moment.pitch_before)
     )
     standing = _NO_CHORD if moment.chord is None else candidate_index(moment.chord, tonic)
-    contexts, options = VIEWS.blank(1, len(_CANDIDATES))
+    contexts, options = _BLANK_CONTEXTS.copy(), _BLANK_OPTIONS.copy()
     contexts[0] = (
         moment.scale.key.mode == "minor",
         _SCALES.index(moment.scale.name),
@@ -192,16 +204,13 @@ def see(moment: Moment, tune: TuneMemory, expected: Expectation) -> tuple[Values
         min(tune.rest_beats, 3),
     )
     seen = options[0]
-    seen[_CHORD] = np.arange(len(_CANDIDATES))
-    seen[_QUALITY] = seen[_CHORD] // 12
     seen[_INTERVAL], seen[_INTERVAL_1] = _INTERVALS[degree], _INTERVALS[degree_before]
-    seen[_MOVE] = _NO_NOTE
     if moment.chord is not None:
         seen[_MOVE] = (_ROOTS - standing) % 12
         seen[_MOVE, standing], seen[_STAYS, standing] = _NO_NOTE + 1, 1
     heard: Floats = np.array([tune.last_beat, tune.last_bar, tune.song, expected.pitch_classes])
     totals = heard.sum(axis=1, keepdims=True)
-    shares = heard[:, (np.arange(12) + tonic) % 12] / (totals + 1e-6)
+    shares = heard[:, _FROM_TONIC[tonic]] / (totals + 1e-6)
     seen[_FITS] = (1 + 5.99 * shares @ _TONES.T) * (totals > 0.05)  # level 0 is silence
     seen[_RAREST] = np.searchsorted(_PRESENCES, shares[2][_TRIADS].min(axis=0))
     return contexts, options

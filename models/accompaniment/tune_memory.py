@@ -1,5 +1,6 @@
 """The melody so far, beat by beat, and what it will do next if it repeats itself."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -26,6 +27,8 @@ def beat_contents(notes: Iterable[PlannedNote], beat: float) -> Floats:
     """For each half of a beat and each pitch class, the share of it that the melody sounds."""
     halves = np.zeros((2, 12), np.float32)
     for note in notes:
+        if note.release_beats <= beat:
+            continue
         for half in range(2):
             start = beat + half / 2
             shared = min(note.release_beats, start + 0.5) - max(note.onset_beats, start)
@@ -46,7 +49,7 @@ class TuneMemory:
         self._matches = np.zeros(_MEMORY_BEATS, np.float32)
 
     def add_beat(self, halves: Floats) -> None:
-        self.last_beat = halves.mean(axis=0)
+        self.last_beat = (halves[0] + halves[1]) / 2
         is_rest = not self.last_beat.any()
         self.rest_beats = self.rest_beats + 1 if is_rest else 0
         self.last_bar = _BAR_FADE * self.last_bar + self.last_beat
@@ -55,7 +58,7 @@ class TuneMemory:
         if is_rest:
             shape[24] = _SHARED_REST**0.5
         else:
-            shape[:24] = halves.ravel() / np.linalg.norm(halves)
+            shape[:24] = halves.ravel() / math.sqrt(np.vdot(halves, halves))
         self._matches = _MATCH_FADE * self._matches + self._shapes @ shape
         self._shares[1:], self._shapes[1:] = self._shares[:-1], self._shapes[:-1]
         self._shares[0], self._shapes[0] = self.last_beat, shape

@@ -1,7 +1,7 @@
 """Where a chord's notes go: near the last chord's, under the melody, and clear of the mud."""
 
-from collections.abc import Sequence
-from functools import cache
+import math
+from functools import cache, lru_cache
 from itertools import pairwise
 
 from sideman.models.music.chords import Chord
@@ -11,30 +11,25 @@ _CLEAR, _LOWEST_SECOND = 49, 52
 _LOWEST, _HIGHEST = 45, 84
 
 
+@lru_cache(maxsize=1024)
 def voice(
-    chord: Chord, size: int, usual_pitch: float, floor: int, ceiling: int, last: Sequence[int]
+    chord: Chord, size: int, usual_pitch: int, floor: int, ceiling: int, last: tuple[int, ...]
 ) -> tuple[int, ...]:
     """So many notes, or fewer where there is no room for them between `floor` and `ceiling`."""
-
-    def cost(option: tuple[tuple[int, ...], float]) -> float:
-        pitches, roughness = option
-        moved = sum(min(abs(pitch - old) for old in last) for pitch in pitches) if last else 0
+    best, least = last, math.inf
+    for pitches, fault, height in _voicings(chord.root, chord.quality, size):
         outside = max(pitches[-1] + 1 - ceiling, 0) + max(floor - pitches[0], 0)
-        height = sum(pitches) / len(pitches)
-        return (
-            roughness
-            + moved / len(pitches)
-            + 0.6 * abs(height - usual_pitch)
-            + 60 * min(outside, 1)
-            + outside
-        )
-
-    return min(_voicings(chord.root, chord.quality, size), key=cost)[0]
+        cost = fault + 0.6 * abs(height - usual_pitch) + (60 + outside if outside else 0)
+        if last and cost < least:
+            cost += sum(min(abs(pitch - old) for old in last) for pitch in pitches) / len(pitches)
+        if cost < least:
+            best, least = pitches, cost
+    return best
 
 
 @cache
-def _voicings(root: int, quality: str, size: int) -> list[tuple[tuple[int, ...], float]]:
-    """Every close position, with a price for its faults and for each note that it lacks."""
+def _voicings(root: int, quality: str, size: int) -> list[tuple[tuple[int, ...], float, float]]:
+    """Every close position, with a price for its faults and missing notes, and its mean pitch."""
     _, third, fifth, *more = Chord(root, quality).pitch_classes
     # The third and the seventh tell most, and the bass has the root.
     ranked = [third, *more, fifth, root]
@@ -48,8 +43,9 @@ def _voicings(root: int, quality: str, size: int) -> list[tuple[tuple[int, ...],
         ladder = [pitch for pitch in range(_LOWEST, _HIGHEST) if pitch % 12 in tones]
         for first in range(len(ladder) - len(tones) + 1):
             pitches = tuple(ladder[first : first + len(tones)])
-            found.append((pitches, lack + sum(_roughness(*pair) for pair in pairwise(pitches))))
-    return found
+            fault = lack + sum(_roughness(*pair) for pair in pairwise(pitches))
+            found.append((pitches, fault, sum(pitches) / len(pitches)))
+    return sorted(found, key=lambda voicing: voicing[1])
 
 
 def _roughness(lower: int, upper: int) -> float:

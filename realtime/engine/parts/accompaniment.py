@@ -212,12 +212,8 @@ class AccompanimentPart(Part):
 def _in_beats(
     notes: Iterable[PlayedNote], timeline: Timeline, until_s: float = math.inf
 ) -> list[PlannedNote]:
+    beats = timeline.beats
     return [
-        PlannedNote(
-            timeline.beats(note.onset_s),
-            timeline.beats(min(note.release_s, until_s)),
-            note.pitch,
-            note.velocity,
-        )
-        for note in notes
+        PlannedNote(beats(own.onset_s), beats(min(own.release_s, until_s)), own.pitch, own.velocity)
+        for own in notes
     ]
