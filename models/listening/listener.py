@@ -12,8 +12,9 @@ from sideman.models.listening.key.framing import Framer
 from sideman.models.listening.key.reading import NO_KEY, KeyReading, KeyTimeline
 from sideman.models.listening.key.tracker import KeyTracker
 from sideman.models.listening.time.tracker import TimeTracker
-from sideman.models.music.keys import KEYS, Key
+from sideman.models.music.keys import KEYS
 from sideman.models.music.performance import MESSAGE, Messages, Performance
+from sideman.models.music.scales import SCALES, Scale
 from sideman.models.music.timeline import Beat
 from sideman.models.rnn.network import Network
 
@@ -35,7 +36,7 @@ class _Listening(ABC, Generic[News]):
         self._tracker = KeyTracker(network)
         self._message = np.zeros(1, MESSAGE)
         self._heard = KeyReading(0.0, None, 0.0, _EVEN_ODDS)
-        self._locked: Key | None = None
+        self._locked: Scale | None = None
 
     @property
     def reading(self) -> KeyReading:
@@ -62,28 +63,28 @@ class _Listening(ABC, Generic[News]):
         readings = []
         beats, pulses = self.time.hear(messages, float(until_s))
         for frames in self._framer.hear(messages, float(until_s), pulses):
-            keys, probabilities, is_news = self._tracker.hear(frames)
-            news = frames["end_s"][is_news].tolist(), keys[is_news].tolist(), probabilities[is_news]
+            scales, all_odds, is_news = self._tracker.hear(frames)
+            news = frames["end_s"][is_news].tolist(), scales[is_news].tolist(), all_odds[is_news]
             for time_s, index, odds in zip(*news, strict=True):
-                key, confidence = (
-                    (None, 0.0) if index == NO_KEY else (KEYS[index], odds.item(index))
+                scale, confidence = (
+                    (None, 0.0) if index == NO_KEY else (SCALES[index], odds.item(index % 24))
                 )
-                self._heard = KeyReading(time_s, key, confidence, odds)
+                self._heard = KeyReading(time_s, scale, confidence, odds)
                 readings.append(self._heard)
         return self._news(beats * self._tells_beats, [] if self._locked else readings)
 
-    def lock(self, key: Key | None = None) -> None:
-        """Name `key`, or the present key if there is one, whatever is played."""
-        self._locked = key or self.reading.key
+    def lock(self, scale: Scale | None = None) -> None:
+        """Name `scale` and its key, or the present ones if there are any, whatever is played."""
+        self._locked = scale or self.reading.scale
 
     def unlock(self) -> None:
         self._locked = None
 
-    def set_key(self, key: Key) -> None:
-        """Name `key` until the music clearly leaves it or, if locked, until unlocked."""
-        self._tracker.restart(key)
-        self._heard = _certain(self._heard.time_s, key, locked=False)
-        self._locked = self._locked and key
+    def set_key(self, scale: Scale) -> None:
+        """Name `scale` until the music clearly leaves it or, if locked, until unlocked."""
+        self._tracker.restart(scale)
+        self._heard = _certain(self._heard.time_s, scale, locked=False)
+        self._locked = self._locked and scale
 
     def new_song(self) -> None:
         """Forget the key and the beat, and undo a lock."""
@@ -115,8 +116,8 @@ class KeyListener(_Listening[KeyReading]):
         return readings
 
 
-def _certain(time_s: float, key: Key, locked: bool) -> KeyReading:
-    return KeyReading(time_s, key, 1.0, np.eye(len(KEYS))[key.index], locked)
+def _certain(time_s: float, scale: Scale, locked: bool) -> KeyReading:
+    return KeyReading(time_s, scale, 1.0, np.eye(len(KEYS))[scale.key.index], locked)
 
 
 def track_key(

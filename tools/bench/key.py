@@ -18,6 +18,7 @@ from sideman.tools.corpus.labelled import Labelled
 from sideman.tools.synthetic.pieces import Idiom, generate
 from sideman.tools.training.key.windows import frames_of
 from sideman.trained.key_network import key_network
+from sideman.trained.time_network import time_network
 
 _PEERS = {
     "music21": "music21.converter.parse(name, forceSource=True, storePickle=False).analyze('key')",
@@ -41,7 +42,7 @@ def measure(size: Size) -> list[Table]:
 def _live() -> Table:
     network, (piece,) = key_network(), pieces(1)
     tracker, frames = KeyTracker(network), iter(np.tile(frames_of(piece), 50)[:, None])
-    listener, messages = Listener(network), piece.performance.messages().tolist()
+    listener, messages = Listener(network, time_network()), piece.performance.messages().tolist()
     heard = iter(messages)
     timings = {
         "One step of the network": timings_s(lambda: tracker.hear(next(frames)), 5000),
@@ -49,7 +50,7 @@ def _live() -> Table:
     }
     method = (
         f"Called from Python, one at a time. A step is {len(network.weights):,} weights on twelve "
-        "rotations, with the softmax and the choice of key. A message is the pulse, the frame and "
+        "rotations, with the softmax and the choice of key. A message is the beat, the frame and "
         "any step that falls due."
     )
     rows = [[name, *np.percentile(1e6 * taken_s, (50, 99))] for name, taken_s in timings.items()]

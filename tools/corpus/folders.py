@@ -16,6 +16,7 @@ from typer import format_filename
 
 from sideman.models.errors import SidemanError
 from sideman.models.music.keys import Key
+from sideman.models.music.scales import Scale
 from sideman.tools.corpus.labels import Label, mistake, read_labels
 from sideman.tools.display.console import complain, progress
 from sideman.tools.training.workers import open_workers
@@ -35,6 +36,7 @@ class Stretch:
 
     start_s: float
     key: Key | None  # None where the label is empty or modal
+    scale: Scale | None = None  # None where it is not known
 
 
 @dataclass(frozen=True)
@@ -167,7 +169,7 @@ def _named_pieces(table: Path, files: Collection[Path]) -> list[Piece]:
     labels: dict[Path, dict[float, Label]] = {}
     for label in read_labels(table):
         first = labels.setdefault(finder.find(label), {}).setdefault(label.start_s, label)
-        if first.key != label.key:
+        if (first.key, first.scale) != (label.key, label.scale):
             cause = (
                 f"line {first.line} gives {label.file!r} another key from the same start_seconds."
             )
@@ -179,7 +181,7 @@ def _named_pieces(table: Path, files: Collection[Path]) -> list[Piece]:
 
 def _piece(path: Path, labels: list[Label]) -> Piece:
     group = next(filter(None, (label.columns.get("group") for label in labels)), _work(path))
-    stretches = tuple(Stretch(label.start_s, label.key) for label in labels)
+    stretches = tuple(Stretch(label.start_s, label.key, label.scale) for label in labels)
     return Piece(path, unicodedata.normalize("NFC", group), stretches, labels[0].columns)
 
 

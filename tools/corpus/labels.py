@@ -14,6 +14,7 @@ from pathlib import Path
 from sideman.models.errors import SidemanError
 from sideman.models.files.storage import read_text
 from sideman.models.music.keys import Key
+from sideman.models.music.scales import Scale
 
 MAX_LABELS_BYTES = 64 * 2**20
 
@@ -28,6 +29,7 @@ _OTHER_HEADINGS = {
 }
 _NO_VALUE = {"", "-", "–", "?", "na", "n/a", "#n/a", "nan", "none", "null", "unknown"}
 _MODAL = re.compile(r"dorian|phrygian|lydian|locrian|blues|modal|atonal", re.IGNORECASE)
+_NAMED_MODE = re.compile(r"(dorian|mixolydian|blues)\s*$", re.IGNORECASE)
 _TIME = re.compile(r"(\d+:){0,2}(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d\d?)?", re.ASCII | re.IGNORECASE)
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
@@ -38,6 +40,7 @@ class Label:
     file: str  # as it was written
     start_s: float
     key: Key | None  # None where the label is empty or modal
+    scale: Scale | None  # None where it is not known, or is none that Sideman names
     columns: Mapping[str, str]  # the whole row, by headings such as `tune_type`
 
 
@@ -107,7 +110,31 @@ def _label(line: int, columns: dict[str, str], separator: str) -> Label:
     keys = {_key(name, mode, "mode" in columns) for name in (tonic, key) if name} or {None}
     if len(keys) > 1:
         raise SidemanError(f"its key {key!r} disagrees with its tonic and mode.")
-    return Label(line, columns["file"], _seconds(start or "0", separator), keys.pop(), columns)
+    start_s, named = _seconds(start or "0", separator), keys.pop()
+    scale = _scale_in(named, columns) if named else _modal_scale(key or tonic, mode)
+    return Label(line, columns["file"], start_s, named, scale, columns)
+
+
+def _scale_in(key: Key, columns: Mapping[str, str]) -> Scale | None:
+    """The key's own, unless a column tells of scales. `tonality_type` is the Weimar database's."""
+    written = _plain(columns.get("scale", columns.get("tonality_type", "functional")))
+    if written.lower() == "functional":
+        return Scale.of(key)
+    for text in (f"{key.tonic_name} {written}", written) if written else ():
+        try:
+            scale = Scale.of(key, Scale.parse(text).name)
+        except SidemanError:
+            continue
+        if scale.key != key:
+            raise SidemanError(f"its scale {written!r} disagrees with its key, {key}.")
+        return scale
+    return None
+
+
+def _modal_scale(name: str, mode: str) -> Scale | None:
+    """None for a mode that Sideman does not name."""
+    written = name if _MODAL.search(name) else f"{name} {mode}"
+    return Scale.parse(written) if name and _NAMED_MODE.search(written) else None
 
 
 def _plain(cell: str) -> str:

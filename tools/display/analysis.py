@@ -28,7 +28,7 @@ def as_json(analysis: Analysis) -> dict[str, Any]:
             {
                 "time": round(reading.time_s, 3),
                 "key": str(reading.key) if reading.key else None,
-                "scale": reading.key.mode if reading.key else None,
+                "scale": reading.scale.name if reading.scale else None,
                 "confidence": round(reading.confidence, 3),
             }
             for reading in keys.readings
@@ -67,7 +67,7 @@ def plot_analysis(path: Path, title: str, performance: Performance, analysis: An
     row_s, notes = max(performance.end_s, 1.0) / rows, performance.notes
     labels = [(time_s, name, ANSWER_COLOUR, 1.0) for time_s, name in _names(analysis)]
     labels += [
-        (own.start_s, str(own.key), "black", 1.1) for own in analysis.keys.stretches if own.key
+        (own.start_s, str(own.scale), "black", 1.1) for own in analysis.keys.stretches if own.key
     ]
     with picture(path, (14, 0.5 + 2.4 * rows)) as figure:
         figure.suptitle(f"{title}: {_heading(analysis)}", x=0.01, ha="left")

@@ -1,29 +1,37 @@
 """Whole generated pieces: a progression, and hands to play it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from random import Random
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
+from sideman.models.music.chords import ChordChange
 from sideman.models.music.keys import KEYS, Key
 from sideman.models.music.performance import NOTE, Performance
+from sideman.models.music.scales import Scale
 from sideman.tools.corpus.labelled import Labelled
 from sideman.tools.synthetic import progressions
+from sideman.tools.synthetic.comping import MELODY_PART, TEXTURES, Hands, comping
+from sideman.tools.synthetic.comping_figures import Texture
 from sideman.tools.synthetic.harmony import Harmony, chord
+from sideman.tools.synthetic.progressions import Form
 from sideman.tools.synthetic.textures import (
     Hand,
     Played,
     accompaniment,
     in_octaves,
     line,
+    next_in,
     ornamented,
 )
 from sideman.tools.synthetic.variations import pedalling
 
-Idiom = Literal["classical", "florid", "jazz", "loops", "exercises"]
+Idiom = Literal[
+    "classical", "florid", "jazz", "loops", "exercises", "vamps", "blues", "lifts", "riffs"
+]
 
 _SCALES = {
     "major": [((0, 2, 4, 5, 7, 9, 11),) * 2],
@@ -134,13 +142,12 @@ def _perform(
     new_hands: Callable[[], list[Hand]],
     rng: Random,
 ) -> Labelled:
-    notes, starts_s = [], []
-    keys: list[int] = []
+    notes, keys, changes = [], [], []
     hands, start, next_texture = new_hands(), 0, 16 * beats
+    is_plain = _is_plainly_major_or_minor(chords)
     for same, run in groupby(chords):
-        if not keys or same.key.index != keys[-1]:
-            starts_s.append(start * beat_s)
-            keys.append(same.key.index)
+        keys.append((start * beat_s, Scale.of(same.key) if is_plain else same.key))
+        changes.append(ChordChange(start * beat_s, same.chord))
         if start >= next_texture:
             hands, next_texture = new_hands(), start + rng.choice((8, 16, 32)) * beats
         held = beats * len(list(run))
@@ -149,8 +156,81 @@ def _perform(
                 onset_s = (start + onset) * beat_s
                 notes.append((onset_s, onset_s + 0.95 * length * beat_s, pitch, 75, part))
         start += held
-    played = np.array(sorted(notes), NOTE)
-    return Labelled(Performance(played), np.array(starts_s), np.array(keys))
+    played = Performance(np.array(sorted(notes), NOTE))
+    return Labelled.of(played, keys, changes).with_beats(np.arange(0, played.end_s + 1, beat_s))
+
+
+def _is_plainly_major_or_minor(chords: Sequence[Harmony]) -> bool:
+    """Or else so many chords have a major key's flat seventh, or a minor key's raised sixth."""
+    modal = sum((one.key.tonic + 9 + (one.key.mode == "major")) % 12 in one.tones for one in chords)
+    return modal < 0.12 * len(chords)
+
+
+def _vamp(home: Key, rng: Random) -> Labelled:
+    return _comped(Scale.of(home, "dorian" if home.mode == "minor" else "mixolydian"), "vamp", rng)
+
+
+def _blues(home: Key, rng: Random) -> Labelled:
+    """Over a boogie, which has no third, minor licks still make a major blues."""
+    is_boogie = home.mode == "major" and rng.random() < 0.4
+    piece = _comped(Scale.of(home, "blues"), "blues", rng, "boogie" if is_boogie else None)
+    notes = piece.notes.copy()
+    if rng.random() < 0.4:  # many licks do without the flat fifth
+        notes["pitch"] += (notes["part"] == MELODY_PART) & (notes["pitch"] % 12 == 6)
+    return piece.with_notes(notes)
+
+
+def _lifted(home: Key, rng: Random) -> Labelled:
+    """A song that mostly goes up a step halfway."""
+    form: Form = rng.choice(("loop", "loop", "loop", "two-five-one", "period"))
+    return _comped(Scale.of(home), form, rng, lift=rng.choice((0, 0, 1, 2, 2, 2)))
+
+
+def _comped(
+    scale: Scale, form: Form, rng: Random, texture: Texture | None = None, lift: int = 0
+) -> Labelled:
+    made = comping(
+        f"key {rng.random()}",
+        texture=texture or rng.choice([one for one in TEXTURES if one != "boogie"]),
+        form=form,
+        scale=scale,
+        hands=rng.choices(get_args(Hands), (12, 6, 2, 1))[0],
+        bars=rng.choice((24, 36)),
+        lift=lift,
+    )
+    before_lift_s = made.scales[1].time_s if len(made.scales) > 1 else np.inf
+    chords = [
+        Harmony(one, (), scale.key) for at_s, one in made.chords if one and at_s < before_lift_s
+    ]
+    is_known = form in ("vamp", "blues") or _is_plainly_major_or_minor(chords)
+    scales = [(time_s, one if is_known else one.key) for time_s, one in made.scales]
+    return Labelled.of(made.performance, scales, made.chords).with_beats(made.beats.times_s)
+
+
+def _riff(home: Key, rng: Random) -> Labelled:
+    """Short pentatonic or blues phrases that set out from the tonic, or come back to it."""
+    scale = Scale.of(home, "blues" if home.mode == "minor" and rng.random() < 0.4 else None)
+    left_out = {"major": (5, 11), "minor": (2, 8), "blues": ()}[scale.name]
+    pool = tuple(tone for tone in scale.pitch_classes if tone not in left_out)
+
+    def phrase() -> list[tuple[float, int]]:
+        pitch = 60 if rng.random() < 0.75 else rng.choice((55, 67, 72))
+        notes = []
+        for _ in range(rng.randint(4, 11)):
+            notes.append((rng.choice((0.5, 0.5, 0.5, 1, 1, 1.5)), pitch))
+            direction = 1 if rng.gauss(64, 5) > pitch else -1
+            for _ in range(rng.choice((1, 1, 1, 1, 2, 0))):
+                pitch = next_in(pool, pitch, direction)
+        last = 12 * round(pitch / 12) if rng.random() < 0.75 else pitch
+        return [*notes, (2 - sum(length for length, _ in notes) % 1, last)]
+
+    phrases, beat_s = [phrase() for _ in range(rng.randint(1, 4))], rng.uniform(0.35, 0.75)
+    lengths, pitches = np.array([note for one in rng.choices(phrases, k=8) for note in one]).T
+    notes = np.zeros(len(pitches), NOTE)
+    notes["onset_s"], notes["pitch"] = (np.cumsum(lengths) - lengths) * beat_s, pitches
+    notes["release_s"], notes["velocity"] = notes["onset_s"] + 0.9 * lengths * beat_s, 80
+    piece = Labelled.of(Performance(notes), [(0.0, scale)])
+    return piece.with_beats(np.arange(lengths.sum() + 1) * beat_s)
 
 
 _WRITERS: dict[Idiom, tuple[Callable[[Key, Random], Labelled], float]] = {
@@ -159,4 +239,8 @@ _WRITERS: dict[Idiom, tuple[Callable[[Key, Random], Labelled], float]] = {
     "jazz": (_jazz, 0.2),
     "loops": (_loops, 0.42),
     "exercises": (_exercises, 0.45),
+    "vamps": (_vamp, 0.5),
+    "blues": (_blues, 0.25),
+    "lifts": (_lifted, 0.3),
+    "riffs": (_riff, 0.8),
 }

@@ -17,41 +17,43 @@ from sideman.models.music.performance import (
     Performance,
     part_channels,
 )
-from sideman.tools.corpus.labelled import Labelled, Marked, Times
+from sideman.models.music.scales import Scale, ScaleName
+from sideman.tools.corpus.labelled import CHORD, SCALE, UNKNOWN, Labelled, Marked, Times
 
 Music = TypeVar("Music", bound=Marked)
 
-_LONGEST_EXCERPT_S = 150.0
-_FLATTENED_IN_MINOR = (4, 9)  # the third and sixth, in semitones; the seventh depends on the idiom
+_LONGEST_EXCERPT_S = 180.0
+_LONGEST_PASSING_S = 16.0
 
 
 def varied(piece: Labelled, rng: Generator) -> Labelled:
-    piece = _excerpt(piece, rng)
+    """Often the opening, since how a piece begins says much about its key."""
+    onsets_s = piece.notes["onset_s"]
+    skips_opening = rng.random() < (0.5 if onsets_s[-1] > _LONGEST_EXCERPT_S else 0.15)
+    first = int(rng.integers(1 + len(onsets_s) * 2 // 3)) if skips_opening else 0
+    piece = excerpt(piece, onsets_s[first], onsets_s[first] + _LONGEST_EXCERPT_S)
     for chance, variation in _VARIATIONS:
         if rng.random() < chance:
             piece = variation(piece, rng)
     return piece
 
 
-def _excerpt(piece: Labelled, rng: Generator) -> Labelled:
-    """Often the opening, since how a piece begins says much about its key."""
-    onsets_s, pedals = piece.notes["onset_s"], piece.performance.pedals
-    skips_opening = rng.random() < (0.55 if onsets_s[-1] > _LONGEST_EXCERPT_S else 0.15)
-    from_s = onsets_s[rng.integers(1 + len(onsets_s) * 2 // 3) if skips_opening else 0]
-    span_s = (from_s, from_s + _LONGEST_EXCERPT_S)
-    notes = piece.notes[slice(*np.searchsorted(onsets_s, span_s))]
+def excerpt(piece: Labelled, from_s: float, to_s: float) -> Labelled:
+    """The notes that start in that span, which must hold one."""
+    notes, pedals, pulses = piece.notes, piece.performance.pedals, piece.pulses
+    notes = notes[slice(*np.searchsorted(notes["onset_s"], (from_s, to_s)))]
     end_s = notes["release_s"].max()
     pedals = pedals[slice(*np.searchsorted(pedals["time_s"], (from_s, end_s)))]
-    # The pedal comes up at the end, so that it is not still down in the next piece.
-    lifted = np.zeros(len(statuses := np.unique(pedals["status"])), MESSAGE)
-    lifted["time_s"], lifted["status"], lifted["data1"] = end_s, statuses, DAMPER
-    first, last = np.searchsorted(
-        piece.starts_s[1:], (from_s, onsets_s[-1].clip(max=end_s)), "right"
-    )
+    if len(pedals):  # the pedal comes up at the end, so that it is not still down in the next piece
+        lifted = np.zeros(len(statuses := np.unique(pedals["status"])), MESSAGE)
+        lifted["time_s"], lifted["status"], lifted["data1"] = end_s, statuses, DAMPER
+        pedals = np.concatenate([pedals, lifted], dtype=MESSAGE)
+    first, last = np.searchsorted(piece.starts_s[1:], (from_s, notes["onset_s"][-1]), "right")
     return Labelled(
-        Performance(notes, np.concatenate([pedals, lifted], dtype=MESSAGE)),
+        Performance(notes, pedals),
         piece.starts_s[first : last + 1],
-        piece.keys[first : last + 1],
+        piece.labels[first : last + 1],
+        pulses[slice(*np.searchsorted(pulses["time_s"], (from_s, end_s)))],
     )
 
 
@@ -73,22 +75,61 @@ def one_hand(piece: Music, rng: Generator) -> Music:
 
 def _in_the_minor(piece: Labelled, rng: Generator) -> Labelled:
     """A major piece in its parallel minor: all of it, or only up to or from a breath."""
-    if len(piece.keys) > 1 or piece.keys[0] >= 12:
+    if not _is_in_one_major_scale(piece):
         return piece
-    notes = piece.notes.copy()
-    degrees = (notes["pitch"] - piece.keys[0]) % 12
+    degrees = (piece.notes["pitch"] - piece.keys[0]) % 12
     # Aeolian, or a leading note only on the way to the tonic, or harmonic minor throughout.
-    leads = (np.zeros(len(notes), bool), np.roll(degrees, -1) == 0, np.ones(len(notes), bool))
+    leads = (np.zeros(len(degrees), bool), np.roll(degrees, -1) == 0, np.ones(len(degrees), bool))
     is_flat_seventh = (degrees == 11) & ~leads[rng.choice(3, p=(0.15, 0.45, 0.4))]
-    notes["pitch"] -= np.isin(degrees, _FLATTENED_IN_MINOR) | is_flat_seventh
-    minor = replace(piece.with_notes(notes), keys=piece.keys + 12)
+    minor = _flattened(piece, (degrees == 4) | (degrees == 9) | is_flat_seventh, "minor")
     if rng.random() < 0.8:
         return minor
     return _spliced(piece, minor, rng) if rng.random() < 0.5 else _spliced(minor, piece, rng)
 
 
+def _in_a_mode(piece: Labelled, rng: Generator) -> Labelled:
+    degrees = (piece.notes["pitch"] - piece.keys[0]) % 12
+    if not _is_in_one_major_scale(piece) or np.isin(degrees, (1, 3, 6, 8, 10)).mean() > 0.01:
+        return piece
+    if rng.random() < 0.4:
+        return _flattened(piece, degrees == 11, "mixolydian")
+    return _flattened(piece, (degrees == 11) | (degrees == 4), "dorian")
+
+
+def _is_in_one_major_scale(piece: Labelled) -> bool:
+    return bool(piece.keys[0] < 12 and (piece.labels[:, SCALE] == piece.keys[0]).all())
+
+
+def _flattened(piece: Labelled, is_lowered: NDArray[np.bool_], name: ScaleName) -> Labelled:
+    notes, scale = piece.notes.copy(), Scale(int(piece.keys[0]), name)
+    notes["pitch"] -= is_lowered
+    labels = np.tile((scale.key.index, scale.index, UNKNOWN), (len(piece.labels), 1))
+    return replace(piece.with_notes(notes), labels=labels)
+
+
+def _another_analysis(piece: Labelled, rng: Generator) -> Labelled:
+    """Analysts differ on where a key starts, and on whether a short one counts at all."""
+    firsts = np.flatnonzero(np.diff(piece.keys, prepend=UNKNOWN))
+    if len(firsts) < 3:
+        return piece
+    is_kept = np.diff(piece.starts_s[firsts], append=np.inf) > rng.uniform(0, _LONGEST_PASSING_S)
+    is_kept[0] = True
+    firsts = firsts[is_kept]
+    starts_s = np.sort(piece.starts_s[firsts[1:]] + rng.normal(-0.5, 1.5, len(firsts) - 1))
+    labels = piece.labels[firsts[np.searchsorted(starts_s, piece.starts_s, "right")]]
+    labels[:, CHORD] = piece.labels[:, CHORD]
+    return replace(piece, labels=labels)
+
+
+def _misheard_beat(piece: Labelled, rng: Generator) -> Labelled:
+    pulses = piece.pulses[:: rng.integers(1, 9)].copy()
+    pulses["beat_s"] += pulses["period_s"] * rng.choice((0, 0.5, rng.random()))
+    pulses["period_s"] *= rng.choice((2, 0.5, 1.5, 2 / 3, rng.uniform(0.7, 1.4)))
+    return replace(piece, pulses=pulses)
+
+
 def _modulating(piece: Labelled, rng: Generator) -> Labelled:
-    semitones = rng.choice([1, 2, 2, 3, -3, 4, 5, -5, -5, -2, -1])
+    semitones = rng.choice([1, 1, 2, 2, 2, 2, 3, -3, 4, 5, -5, -5, -2, -1])
     return _spliced(piece, piece.transposed(semitones), rng)
 
 
@@ -101,8 +142,9 @@ def _spliced(first: Labelled, second: Labelled, rng: Generator) -> Labelled:
     turn = candidates[np.diff(onsets_s)[candidates - 1].argmax()]
     notes = np.concatenate([first.notes[:turn], second.notes[turn:]], dtype=NOTE)
     starts_s = np.sort(np.append(first.starts_s, onsets_s[turn]))
-    keys = np.where(starts_s < onsets_s[turn], first.keys_at(starts_s), second.keys_at(starts_s))
-    return Labelled(Performance(notes, first.performance.pedals), starts_s, keys)
+    is_first = starts_s[:, None] < onsets_s[turn]
+    labels = np.where(is_first, first.labels_at(starts_s), second.labels_at(starts_s))
+    return Labelled(Performance(notes, first.performance.pedals), starts_s, labels, first.pulses)
 
 
 def slips(piece: Music, rng: Generator) -> Music:
@@ -172,8 +214,11 @@ def _with_a_pause(piece: Labelled, rng: Generator) -> Labelled:
 _VARIATIONS: tuple[tuple[float, Callable[[Labelled, Generator], Labelled]], ...] = (
     (0.25, fewer_parts),
     (0.08, one_hand),
+    (0.40, _another_analysis),
     (0.09, _in_the_minor),
-    (0.07, _modulating),
+    (0.03, _in_a_mode),
+    (0.20, _misheard_beat),
+    (0.06, _modulating),
     (0.40, slips),
     (0.80, _another_tempo),
     (0.10, _with_a_pause),

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 
@@ -18,6 +19,12 @@ from sideman.tools.training.search import search
 from sideman.tools.training.stages import StagedTraining
 from sideman.tools.training.workers import Workers
 
+Start: TypeAlias = tuple[Network, Examples, TrainingSchedule]
+
+
+def _as_given(network: Network, examples: Examples, schedule: TrainingSchedule) -> Start:
+    return network, examples, schedule
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -28,12 +35,14 @@ class Trial:
     schedule: TrainingSchedule
     seed: int
     most_weights: int
+    express: Callable[..., Start] = _as_given
 
     def __call__(self, network: Network) -> Score:
         if network.topology.weight_count > self.most_weights:
             return Score(1.0, network)
-        optimiser = new_optimiser(network, self.examples, self.schedule)
-        fit(optimiser, self.examples, self.schedule, self.seed, range(self.schedule.steps))
+        network, examples, schedule = self.express(network, self.examples, self.schedule)
+        optimiser = new_optimiser(network, examples, schedule)
+        fit(optimiser, examples, schedule, self.seed, range(schedule.steps))
         trained = optimiser.learner.network
         return Score(self.error(trained), trained)
 
@@ -47,17 +56,21 @@ def trained_network(
     *,
     start: Network | None = None,
     search_examples: Examples | None = None,
+    express: Callable[..., Start] = _as_given,
 ) -> Iterator[Network]:
     """Save the network within the block: a stopped run resumes until the block has ended.
 
     `error`, from 0 to 1, ranks topologies. With a `start`, that network is tuned instead.
+    `express` applies whatever a genome chooses beyond the topology.
     """
     search_examples = search_examples or examples
     task = [search_examples.identity(), recipe.seed, recipe.trial, recipe.most_weights]
     checkpoint = Checkpoint(recipe.evolution(), task)
 
     def staged(members: list[Network], schedule: TrainingSchedule) -> StagedTraining:
-        return StagedTraining(recipe.kind, members, examples, schedule, recipe.seed, checkpoint)
+        starts = [express(member, examples, schedule) for member in members]
+        members = [network for network, _, _ in starts]
+        return StagedTraining(recipe.kind, members, *starts[0][1:], recipe.seed, checkpoint)
 
     def final(topology: Topology) -> StagedTraining:
         seeds = range(recipe.seed, recipe.seed + recipe.members)
@@ -68,9 +81,11 @@ def trained_network(
     elif topology := recipe.hand_built_topology():
         training = final(topology)
     else:
-        trial = Trial(search_examples, error, recipe.trial, recipe.seed, recipe.most_weights)
+        trial = Trial(
+            search_examples, error, recipe.trial, recipe.seed, recipe.most_weights, express
+        )
         fittest = search(recipe.evolution(), trial, workers, checkpoint).individuals
-        finalists = [one.network.topology for one in fittest[: recipe.finalists]]
+        finalists = [recipe.decoder().decode(one.genome) for one in fittest[: recipe.finalists]]
         begun = [one for one in finalists if final(one).saved.exists()]
         run_off = replace(trial, schedule=recipe.run_off)
         training = final(_winner(begun or finalists, run_off, workers))

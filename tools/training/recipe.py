@@ -67,8 +67,8 @@ class NetworkRecipe(msgspec.Struct, frozen=True, kw_only=True):
             raise ValueError(f"the last layer must have {self.outputs} nodes")
         return topology
 
-    def evolution(self) -> Evolution:
-        decoder = Decoder(
+    def decoder(self) -> Decoder:
+        return Decoder(
             inputs=self.inputs,
             outputs=self.outputs,
             nodes=self.nodes,
@@ -77,8 +77,10 @@ class NetworkRecipe(msgspec.Struct, frozen=True, kw_only=True):
             self_links=True,
             use_every_layer=True,
         )
+
+    def evolution(self) -> Evolution:
         return Evolution(
-            decoder=decoder,
+            decoder=self.decoder(),
             population=self.population,
             generations=self.generations,
             mutation_rate=self.mutation_rate,

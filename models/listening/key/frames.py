@@ -4,7 +4,6 @@ A frame is five twelve-tone vectors, then four numbers that no transposition cha
 depends on register or loudness, so a tune sounds the same to the network in every key.
 """
 
-import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -43,18 +42,3 @@ def rotate(frames: Any, lanes: Floats, first_lane: int) -> None:
                     row[tonic] = twice_round[degree + tonic]
         for number in range(ON_BEAT, FRAME_SIZE):
             lanes[time, number, first_lane : first_lane + 12] = values[number]
-
-
-@kernel
-def key_probabilities(scores: Floats, first_lane: int, probabilities: NDArray[np.float64]) -> None:
-    """A softmax over the 24 keys, from the twelve rotations' `scores[mode, lane]`."""
-    highest = -math.inf
-    for key in range(24):
-        probabilities[key] = scores[key // 12, first_lane + key % 12]
-        highest = max(highest, probabilities[key])
-    total = 0.0
-    for key in range(24):
-        probabilities[key] = math.exp(probabilities[key] - highest)
-        total += probabilities[key]
-    for key in range(24):
-        probabilities[key] /= total

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from types import SimpleNamespace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -22,7 +21,6 @@ from sideman.models.listening.key.frames import FRAME, FRAME_SIZE, Frames
 from sideman.models.listening.time.onsets import data_bytes, is_onset
 from sideman.models.listening.time.tracker import (
     NEW_SONG_SILENCE_S,
-    NO_PULSES,
     RESTING_PERIOD_S,
     Pulses,
 )
@@ -69,10 +67,6 @@ class Framer:
     def wake_s(self) -> float:
         return float(self._frame["end_s"])
 
-    @property
-    def pulse(self) -> Any:
-        return SimpleNamespace(beat_s=self._frame["beat_s"], period_s=self._frame["period_s"])
-
     def sounding_pitches(self) -> list[int]:
         return sorted(self._keyboard["pitch"][: self._keyboard["voices"]].tolist())
 
@@ -84,9 +78,7 @@ class Framer:
     def keep_song(self, until_s: float) -> None:
         self._frame["song_kept_to_s"] = until_s
 
-    def hear(
-        self, messages: Messages, until_s: float, pulses: Pulses = NO_PULSES
-    ) -> Iterator[Frames]:
+    def hear(self, messages: Messages, until_s: float, pulses: Pulses) -> Iterator[Frames]:
         """The frames that end by the last message or `until_s`, in batches of bounded size.
 
         `pulses` are the time tracker's, up to the same moment.
@@ -164,14 +156,14 @@ def _apply(frame: OpenFrame, keyboard: Keyboard, message: Any, time_s: float) ->
 
 @kernel
 def _break_silence(frame: OpenFrame, time_s: float) -> None:
-    silence_s = max(time_s - max(frame.sounded_s, frame.song_kept_to_s), 0.0)
+    silence_s = time_s - frame.sounded_s
     frame.start_s, frame.bass_s = time_s, -math.inf
     frame.values[:] = 0.0
-    frame.starts_song = silence_s >= NEW_SONG_SILENCE_S
+    frame.starts_song = min(silence_s, time_s - frame.song_kept_to_s) >= NEW_SONG_SILENCE_S
     if frame.starts_song:
         frame.beat_s, frame.period_s = time_s, RESTING_PERIOD_S
-    else:
-        frame.values[inputs.SILENCE_BEFORE] = math.log1p(silence_s)
+    else:  # the wait for an answer counts too, since the player may come back in another key
+        frame.values[inputs.SILENCE_BEFORE] = math.log1p(min(silence_s, NEW_SONG_SILENCE_S))
     frame.end_s = _end_s(frame)
 
 

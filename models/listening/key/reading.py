@@ -10,16 +10,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sideman.models.music.keys import KEYS, Key
+from sideman.models.music.scales import Scale
 
-NO_KEY = -1  # in arrays of key indices
+NO_KEY = -1  # in arrays of indices of keys or scales
 
 
 class KeyReading(NamedTuple):
     time_s: float
-    key: Key | None  # None until enough has been heard
+    scale: Scale | None  # None until enough has been heard
     confidence: float  # the probability that `key` is right
     probabilities: NDArray[np.float64]  # of each of KEYS
     locked: bool = False
+
+    @property
+    def key(self) -> Key | None:
+        return self.scale.key if self.scale else None
 
     @property
     def major_probability(self) -> float:
@@ -38,8 +43,12 @@ class KeyReading(NamedTuple):
 class KeyStretch(NamedTuple):
     start_s: float
     end_s: float
-    key: Key | None
-    confidence: float  # averaged over its time
+    scale: Scale | None
+    confidence: float  # in its key, averaged over its time
+
+    @property
+    def key(self) -> Key | None:
+        return self.scale.key if self.scale else None
 
 
 @dataclass(frozen=True)
@@ -49,31 +58,42 @@ class KeyTimeline:
 
     @property
     def stretches(self) -> list[KeyStretch]:
-        """The timeline cut wherever the key changes."""
+        """The timeline cut wherever the key or its scale changes."""
         times_s = [*(reading.time_s for reading in self.readings), self.end_s]
         spans = zip(self.readings, times_s[1:], strict=True)
         stretches = []
-        for key, run in groupby(spans, lambda span: span[0].key):
+        for scale, run in groupby(spans, lambda span: span[0].scale):
             readings, ends_s = zip(*run, strict=True)
             start_s, end_s = readings[0].time_s, ends_s[-1]
             sureness = sum(
                 reading.confidence * (until_s - reading.time_s)
                 for reading, until_s in zip(readings, ends_s, strict=True)
             )
-            stretches.append(KeyStretch(start_s, end_s, key, sureness / (end_s - start_s)))
+            stretches.append(KeyStretch(start_s, end_s, scale, sureness / (end_s - start_s)))
         return stretches
 
     @property
     def main_key(self) -> Key | None:
         """The key that stood longest, with unsure stretches counting for little."""
-        support: dict[Key, float] = defaultdict(float)
-        for start_s, end_s, key, confidence in self.stretches:
-            if key:
-                support[key] += confidence**2 * (end_s - start_s)
-        return max(support, key=support.__getitem__, default=None)
+        scale = self.main_scale
+        return scale.key if scale else None
+
+    @property
+    def main_scale(self) -> Scale | None:
+        """The main key's scale that stood longest."""
+        support: dict[Key, dict[Scale, float]] = defaultdict(lambda: defaultdict(float))
+        for start_s, end_s, scale, confidence in self.stretches:
+            if scale:
+                support[scale.key][scale] += confidence**2 * (end_s - start_s)
+        scales = max(support.values(), key=lambda own: sum(own.values()), default={})
+        return max(scales, key=scales.__getitem__, default=None)
 
     def key_indices_at(self, times_s: NDArray[np.float64]) -> NDArray[np.int64]:
-        indices = [reading.key.index if reading.key else NO_KEY for reading in self.readings]
+        scales = self.scale_indices_at(times_s)
+        return np.where(scales == NO_KEY, NO_KEY, scales % len(KEYS))
+
+    def scale_indices_at(self, times_s: NDArray[np.float64]) -> NDArray[np.int64]:
+        indices = [reading.scale.index if reading.scale else NO_KEY for reading in self.readings]
         return np.array([NO_KEY, *indices])[self._readings_by(times_s)]
 
     def confidences_at(self, times_s: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -9,29 +9,32 @@ from numpy.typing import NDArray
 from sideman.models.errors import SidemanError
 from sideman.models.jit import kernel
 from sideman.models.listening.key.decision import DECISION, Decision, reopen, weigh
-from sideman.models.listening.key.frames import FRAME_SIZE, Frames, key_probabilities, rotate
+from sideman.models.listening.key.frames import FRAME_SIZE, Frames, rotate
+from sideman.models.listening.key.growing import grown
+from sideman.models.listening.key.outputs import HISTORY, OUTPUTS, History, key_odds
 from sideman.models.listening.key.reading import NO_KEY
-from sideman.models.music.keys import Key
+from sideman.models.music.scales import Scale
 from sideman.models.rnn.kernels.forward import Program, forward
 from sideman.models.rnn.kernels.lanes import LANES, Floats, aligned_zeros
 from sideman.models.rnn.network import Network
 
-MODES = 2  # each rotation scores "major on this tonic" and "minor on this tonic"
+_FIRST_OUTPUTS = 2  # format 1 scores only major and minor
 
 
 class Tracked(NamedTuple):
     """One row for each frame."""
 
-    keys: NDArray[np.int64]  # the index of the key to name
+    scales: NDArray[np.int64]  # the index of the scale to name, or NO_KEY
     probabilities: NDArray[np.float64]  # of every key
     is_news: NDArray[np.bool_]
 
 
 def load_network(path: Path) -> Network:
     network = Network.load(path)
-    if (network.topology.inputs, network.topology.outputs) != (FRAME_SIZE, MODES):
+    inputs, outputs = network.topology.inputs, network.topology.outputs
+    if inputs != FRAME_SIZE or outputs not in (_FIRST_OUTPUTS, OUTPUTS):
         raise SidemanError(f"{path} cannot track keys; make a network with `sideman train key`.")
-    return network
+    return network if outputs == OUTPUTS else grown(network)
 
 
 class KeyTracker:
@@ -39,15 +42,16 @@ class KeyTracker:
         self._program = network.new_program()
         self._state = network.new_state()
         self._lanes = aligned_zeros(1, FRAME_SIZE, LANES)
-        self._scores = aligned_zeros(1, MODES, LANES)
+        self._scores = aligned_zeros(1, OUTPUTS, LANES)
+        self._history: History = np.zeros(1, HISTORY)[0]
         self._decision: Decision = np.zeros(1, DECISION)[0]
         self.restart()
 
-    def restart(self, chosen: Key | None = None) -> None:
-        """Forget what was heard. A chosen key stands until the music clearly leaves it."""
-        self._state[:] = 0.0
+    def restart(self, chosen: Scale | None = None) -> None:
+        """Forget what was heard. A chosen scale stands until the music clearly leaves it."""
+        self._state[:] = self._history["frames"] = 0.0
         reopen(self._decision, chosen.index if chosen else NO_KEY)
-        self._decision["told_key"] = self._decision["key"]
+        self._decision["told_scale"] = self._decision["scale"]
 
     def hear(self, frames: Frames) -> Tracked:
         count = len(frames)
@@ -58,6 +62,7 @@ class KeyTracker:
             self._state,
             self._lanes,
             self._scores,
+            self._history,
             self._decision,
             frames,
             *tracked,
@@ -75,20 +80,21 @@ def _track(
     state: Floats,
     lanes: Floats,
     scores: Floats,
+    history: History,
     decision: Decision,
     frames: Any,
-    keys: NDArray[np.int64],
+    scales: NDArray[np.int64],
     probabilities: NDArray[np.float64],
     is_news: NDArray[np.bool_],
 ) -> None:
     program = Program(layers, tiles, taps, weights, trace)
     for time in range(len(frames)):
         if frames[time].starts_song:
-            state[:] = 0.0
+            state[:] = history.frames = 0.0
             # A key that was set before the song's first note is meant for this song.
-            reopen(decision, NO_KEY if decision.tones_heard.any() else decision.chosen_key)
+            reopen(decision, NO_KEY if decision.tones_heard.any() else decision.chosen_scale)
         rotate(frames[time : time + 1], lanes, 0)
         forward(program, lanes, state, scores)
-        key_probabilities(scores[0], 0, probabilities[time])
-        is_news[time] = weigh(decision, frames[time], probabilities[time])
-        keys[time] = decision.key
+        key_odds(scores[0], 0, frames[time], history, probabilities[time])
+        is_news[time] = weigh(decision, frames[time], scores[0], probabilities[time])
+        scales[time] = decision.scale

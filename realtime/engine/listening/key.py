@@ -17,37 +17,27 @@ class LiveKey:
     ) -> None:
         self._listener, self._publish = listener, publish
         self.set_key: str | None = opening.key  # by the player, since their last note
-        self._set_scale = Scale.parse(opening.key) if opening.key else None
-        if self._set_scale:
-            (listener.lock if opening.locked else listener.set_key)(self._set_scale.key)
+        if opening.key:
+            (listener.lock if opening.locked else listener.set_key)(Scale.parse(opening.key))
         self.told = listener.reading.key
-
-    @property
-    def scale(self) -> Scale | None:
-        key, chosen = self._listener.reading.key, self._set_scale
-        return chosen if chosen and chosen.key == key else Scale.of(key) if key else None
 
     def obey(self, command: KeyCommand) -> None:
         match command:
             case commands.LockKey(key):
-                self._set_scale = Scale.parse(key) if key else self.scale
-                self._listener.lock(self._set_scale.key if self._set_scale else None)
+                self._listener.lock(Scale.parse(key) if key else None)
             case commands.UnlockKey():
-                self._set_scale = None
                 self._listener.unlock()
             case commands.SetKey(key):
-                self._set_scale, self.set_key = Scale.parse(key), key
-                self._listener.set_key(self._set_scale.key)
+                self.set_key = key
+                self._listener.set_key(Scale.parse(key))
 
     def tell(self, reading: KeyReading, tempo_bpm: float) -> None:
         changed, self.told = reading.key != self.told, reading.key
-        self._publish(_key_event(reading, self.scale, changed, tempo_bpm))
+        self._publish(_key_event(reading, changed, tempo_bpm))
 
 
-def _key_event(
-    reading: KeyReading, scale: Scale | None, changed: bool, tempo_bpm: float
-) -> events.KeyHeard:
-    key = reading.key
+def _key_event(reading: KeyReading, changed: bool, tempo_bpm: float) -> events.KeyHeard:
+    key, scale = reading.key, reading.scale
     return events.KeyHeard(
         reading.time_s,
         key=str(key) if key else None,

@@ -65,7 +65,7 @@ class Listening:
 
     @property
     def scale(self) -> Scale | None:
-        return self.keys.scale
+        return self.key.scale
 
     @property
     def chord(self) -> Chord | None:

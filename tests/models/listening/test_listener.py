@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from sideman.models.listening.listener import KeyListener, track_key
 from sideman.models.music.keys import KEYS, Key
 from sideman.models.music.performance import MESSAGE
+from sideman.models.music.scales import Scale
 from sideman.trained.key_network import key_network
 from sideman.trained.time_network import time_network
 from tests.music import TUNE_COUNT, cadence, damper, play, together, tune
@@ -30,7 +31,7 @@ def keys_named(*performances):
 
 
 def plain(readings):
-    return [(one.time_s, one.key, one.confidence, *one.probabilities) for one in readings]
+    return [(one.time_s, one.scale, one.confidence, *one.probabilities) for one in readings]
 
 
 def heard(messages):
@@ -118,8 +119,8 @@ def test_a_long_silence_starts_a_new_song():
 def test_waiting_for_an_answer_is_not_a_long_silence(listener):
     listener.hear_all(cadence().messages(), 10)
     listener.keep_song(39)
-    listener.hear_all(play("D4", start_s=40).messages())
-    assert listener.reading.key == C_MAJOR
+    readings = listener.hear_all(play("E4", start_s=40).messages())
+    assert {reading.key for reading in readings} == {C_MAJOR}
 
 
 def test_a_reading_ranks_its_alternatives():
@@ -141,7 +142,7 @@ def test_a_lock_holds_until_undone(listener):
 
 
 def test_a_set_key_settles_doubt_but_yields_to_another_key(listener):
-    listener.set_key(A_MINOR)
+    listener.set_key(Scale.of(A_MINOR))
     listener.hear_all(play("C4 D4 E4 G4 E4 D4 C4 A3").messages(), 4)
     assert listener.reading.key == A_MINOR
     listener.hear_all(cadence("F#", 6, start_s=4).messages())

@@ -16,7 +16,7 @@ def test_a_folder_is_named_whole_and_a_bad_file_listed_at_its_end(tmp_path):
     modulating, silent = map(json.loads, result.stdout.splitlines())
     assert (modulating["file"], modulating["key"]) == (str(tmp_path / "b é.mid"), "F# minor")
     last = modulating["timeline"][-1]
-    assert (last.keys(), last["key"]) == ({"time", "key", "confidence"}, "Eb major")
+    assert (last.keys(), last["key"]) == ({"time", "key", "scale", "confidence"}, "Eb major")
     assert 24 < last["time"] < read_performance(tmp_path / "b é.mid").end_s + 1
     assert (silent["key"], silent["timeline"]) == (None, [])
     assert (result.returncode, result.stderr.count("\n")) == (2, 1)

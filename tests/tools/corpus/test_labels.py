@@ -68,6 +68,30 @@ def test_a_file_is_its_own_work_unless_grouped_and_other_columns_are_kept(read):
 
 
 @pytest.mark.parametrize(
+    ("header", "cells", "scale"),
+    [
+        ("key", "Am", "A minor"),
+        ("key", "D Dorian", "D dorian"),
+        ("key", "Am blues", "A minor blues"),
+        ("key", "E phrygian", "None"),
+        ("tonic,mode", "g,MIXOLYDIAN", "G mixolydian"),
+        ("tonic,scale", "Bb,blues", "Bb blues"),
+        ("key,mode", "D dorian,dorian", "D dorian"),
+        ("key,scale", "D minor,dorian", "D dorian"),
+        ("key,scale", "Am,blues", "A minor blues"),
+        ("tonic,mode,scale", "A,minor,Blues", "A minor blues"),
+        ("tonic,mode,scale", "G,major,G mixolydian", "G mixolydian"),
+        ("tonic,mode,scale", "G,major,", "None"),
+        ("tonic,mode,scale", "G,major,pentatonic", "None"),
+        ("tonic,mode,tonality_type", "F,major,blues", "F blues"),
+    ],
+)
+def test_a_label_may_carry_a_scale(read, header, cells, scale):
+    (piece,) = read(f"file,{header}\nb.mid,{cells}")
+    assert str(piece.stretches[0].scale) == scale
+
+
+@pytest.mark.parametrize(
     ("text", "cause"),
     [
         ("", "needs a header row"),
@@ -84,6 +108,8 @@ def test_a_file_is_its_own_work_unless_grouped_and_other_columns_are_kept(read):
         ("file,tonic,mode\nb.mid,A,", "line 2: 'A' needs a mode"),
         ("file,tonic,mode\nb.mid,Am,major", "line 2: .*disagrees"),
         ("file,key,tonic,mode\nb.mid,Am,C,major", "line 2: .*disagrees"),
+        ("file,tonic,mode,scale\nb.mid,D,major,dorian", "line 2: its scale 'dorian' disagrees"),
+        ("file,key\nb.mid,H dorian", "line 2: 'H' is not a key"),
         ("file,key\nb.mid,C\nb.mid,D", "line 3: line 2 gives 'b.mid' another key"),
         ("file,key,start\nb.mid,C,-1", "line 2: the start '-1' is unclear"),
         ('file,key,start\nb.mid,C,"1,234"', "line 2: the start '1,234' is unclear"),

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from sideman.models.music.keys import Key
+from sideman.models.music.scales import SCALES
 from sideman.tools.corpus.labelled import Labelled
 from sideman.tools.evaluation.key.peers import peer_guesses
 from sideman.tools.evaluation.key.scores import Guesses, sample_times_s, score
@@ -11,8 +12,7 @@ C, G, A_MINOR, C_MINOR, F = (Key.parse(name).index for name in ("C", "G", "Am", 
 
 
 def labelled(performance, *stretches):
-    starts_s, keys = zip(*stretches, strict=True)
-    return Labelled(performance, np.array(starts_s, float), np.array(keys))
+    return Labelled.of(performance, [(float(start_s), SCALES[at]) for start_s, at in stretches])
 
 
 PIECE = labelled(play("C4:4.5", start_s=3, legato=1), (0, C), (4.5, G))  # six samples, then four

@@ -1,3 +1,4 @@
+from itertools import groupby
 from typing import get_args
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 
 from sideman.models.errors import SidemanError
 from sideman.models.music.keys import KEYS, Key
+from sideman.models.music.scales import Scale
 from sideman.tools.corpus.labelled import Labelled, one_after_another
 from sideman.tools.synthetic.arranging import arrangements
 from sideman.tools.synthetic.harmony import chord
@@ -26,7 +28,7 @@ def share_in_key(piece):
 
 
 def in_one_key(performance, key):
-    return Labelled(performance, np.zeros(1), np.array([Key.parse(key).index]))
+    return Labelled.of(performance, [(0.0, Scale.parse(key))])
 
 
 @pytest.mark.parametrize(
@@ -55,7 +57,7 @@ def test_generated_music_is_mostly_in_its_labelled_keys(idiom):
 def test_an_arrangement_keeps_the_harmony_and_keys():
     piece = one_after_another([in_one_key(cadence(key, 3), key) for key in ("E", "Gm")], [0, 0.1])
     for arranged in arrangements([piece], seed=0):
-        assert arranged.keys.tolist() == piece.keys.tolist()
+        assert [key for key, _ in groupby(arranged.keys)] == piece.keys.tolist()
         assert share_in_key(arranged) > 0.85
 
 

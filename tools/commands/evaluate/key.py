@@ -21,7 +21,7 @@ def evaluate_key(
     ] = 1.0,
     json: JsonFlag = False,
 ) -> None:
-    """Score live key tracking, beside the classical key-profile methods."""
+    """Score live keys and scales, beside the classical key-profile methods."""
     from sideman.tools.evaluation.key.report import evaluate
     from sideman.trained.key_network import key_network
 
@@ -38,6 +38,12 @@ def evaluate_key(
         ]
     print_table("Live key tracking", _COLUMNS, rows)
     print("First: to the first right key. Lag: after a modulation. Changes: of key, a minute.")
+    rows = [
+        (name, scale, str(own.pieces), f"{own.accuracy:.1%}")
+        for name, one in evaluation.sets.items()
+        for scale, own in sorted(one.scales.items())
+    ]
+    print_table("Tonic and scale together", ("Set", "Labelled scale", "Pieces", "Right"), rows)
 
 
 def _cells(scores: "Scores") -> tuple[str, ...]:

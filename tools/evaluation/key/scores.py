@@ -5,6 +5,7 @@ compared with the label. No key yet is wrong. A set's figure is the mean over it
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import msgspec
@@ -12,10 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sideman.models.listening.key.reading import NO_KEY, KeyTimeline
-from sideman.tools.corpus.labelled import Labelled, Times
+from sideman.models.music.scales import SCALES, Scale
+from sideman.tools.corpus.labelled import SCALE, UNKNOWN, Labelled, Times
+from sideman.tools.evaluation.calibration import overconfidence
 
 SAMPLE_S = 0.25
-_CALIBRATION_BINS = 10
 
 
 class Guesses(NamedTuple):
@@ -24,6 +26,7 @@ class Guesses(NamedTuple):
     keys: NDArray[np.int64]
     confidences: NDArray[np.float64] | None = None
     changes: int | None = None  # where more are known than the samples show
+    scales: NDArray[np.int64] | None = None
 
 
 class Scores(msgspec.Struct, frozen=True):
@@ -34,6 +37,7 @@ class Scores(msgspec.Struct, frozen=True):
     modulation_lag_s: float | None  # likewise, over modulations
     changes_per_minute: float
     calibration_error: float | None
+    scale_accuracy: float | None  # tonic and scale together, where the scale is labelled
 
 
 def sample_times_s(piece: Labelled) -> Times:
@@ -42,14 +46,15 @@ def sample_times_s(piece: Labelled) -> Times:
 
 def guesses_of(timeline: KeyTimeline, piece: Labelled) -> Guesses:
     times_s = sample_times_s(piece)
-    changes = max(len(timeline.stretches) - 1, 0)
-    return Guesses(timeline.key_indices_at(times_s), timeline.confidences_at(times_s), changes)
+    changes = sum(one.key != other.key for one, other in pairwise(timeline.stretches))
+    keys, scales = timeline.key_indices_at(times_s), timeline.scale_indices_at(times_s)
+    return Guesses(keys, timeline.confidences_at(times_s), changes, scales)
 
 
 def score(pieces: Sequence[Labelled], guesses: Iterable[Guesses]) -> Scores:
-    rows, first_right_s, bins = [], [], []
+    rows, first_right_s, bins, scale_accuracies = [], [], [], []
     lags_s: list[float] = []
-    for piece, (keys, confidences, changes) in zip(pieces, guesses, strict=True):
+    for piece, (keys, confidences, changes, scales) in zip(pieces, guesses, strict=True):
         truth = piece.keys_at(sample_times_s(piece))
         is_right, is_named = keys == truth, keys != NO_KEY
         if changes is None:
@@ -65,7 +70,9 @@ def score(pieces: Sequence[Labelled], guesses: Iterable[Guesses]) -> Scores:
         first_right_s.append(_wait_s(is_right))
         lags_s += map(_wait_s, np.split(is_right, np.flatnonzero(np.diff(truth)) + 1)[1:])
         if confidences is not None:
-            bins.append(_overconfidence(confidences[is_named], is_right[is_named]))
+            bins.append(overconfidence(confidences[is_named], is_right[is_named]))
+        if scales is not None and (judged := judged_scales(piece, scales)[1]).size:
+            scale_accuracies.append(judged.mean())
     accuracy, mode_accuracy, mirex, changes_per_minute = np.mean(rows, axis=0).tolist()
     return Scores(
         accuracy,
@@ -75,7 +82,17 @@ def score(pieces: Sequence[Labelled], guesses: Iterable[Guesses]) -> Scores:
         float(np.median(lags_s)) if lags_s else None,
         changes_per_minute,
         float(np.abs(np.mean(bins, axis=0)).sum()) if bins else None,
+        float(np.mean(scale_accuracies)) if scale_accuracies else None,
     )
+
+
+def judged_scales(
+    piece: Labelled, guessed: NDArray[np.int64]
+) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+    """The samples' scales, where they are labelled, and whether each was guessed."""
+    truth = piece.labels_at(sample_times_s(piece))[:, SCALE]
+    is_right = (_SAME_SCALES[guessed] == _SAME_SCALES[truth]) & (guessed != NO_KEY)
+    return truth[truth != UNKNOWN], is_right[truth != UNKNOWN]
 
 
 def mean_scores(sets: Iterable[Scores]) -> Scores:
@@ -89,12 +106,6 @@ def _wait_s(is_right: NDArray[np.bool_]) -> float:
     return SAMPLE_S * int(is_right.argmax() if is_right.any() else len(is_right))
 
 
-def _overconfidence(confidences: NDArray[np.float64], is_right: NDArray[np.bool_]) -> Times:
-    """Each confidence bin's share of the piece, times its confidence less its accuracy."""
-    bins = np.minimum(confidences * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)
-    return np.bincount(bins, confidences - is_right, _CALIBRATION_BINS) / max(len(bins), 1)
-
-
 def _mirex_credit(truth: int, guess: int) -> float:
     """As mir_eval gives it: 0.5 for the fifth above, 0.3 for the relative, 0.2 for the parallel."""
     interval, truth_is_minor = (guess - truth) % 12, truth >= 12
@@ -103,4 +114,6 @@ def _mirex_credit(truth: int, guess: int) -> float:
     return {0: 0.2, 3 if truth_is_minor else 9: 0.3}.get(interval, 0.0)
 
 
+# A blues is the same scale in its major key and its minor.
+_SAME_SCALES = np.array([Scale(one.tonic, one.name).index for one in SCALES])
 _MIREX = np.array([[_mirex_credit(truth, guess) for guess in range(24)] for truth in range(24)])

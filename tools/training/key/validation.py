@@ -7,13 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sideman.models.listening.key.frames import FRAME, Frames
+from sideman.models.listening.key.outputs import CHORD_ROW, KEY_ROW, SCALE_ROW, TRUST_ROW
 from sideman.models.listening.key.tracker import KeyTracker
 from sideman.models.rnn.network import Network
-from sideman.models.rnn.topology import OUTPUT
+from sideman.models.rnn.topology import OUTPUT, Link
 from sideman.tools.corpus.labelled import Labelled
 from sideman.tools.training.key.windows import frames_of
 
 _FEWEST_TO_CALIBRATE = 30  # pieces; fewer would fit their luck
+_KEY_ROWS = [*range(KEY_ROW, SCALE_ROW), *range(TRUST_ROW, CHORD_ROW)]
 _SHARPNESSES = np.geomspace(0.6, 1.6, 21)
 
 
@@ -49,10 +51,11 @@ class Validation(NamedTuple):
         sharpness = max(_SHARPNESSES, key=lambda power: self._mean_log(probabilities**power))
         weights = network.weights.copy()
         for block in network.topology.blocks():
+            matrix = weights[block.span].reshape(block.fan_in, -1)
             if block.layer.name == OUTPUT:
-                weights[block.span] *= sharpness
-            if block.link.source == OUTPUT:  # what is fed back stays as it was
-                weights[block.span] /= sharpness
+                matrix[:, _KEY_ROWS] *= sharpness
+            if block.link == Link(OUTPUT):  # what is fed back stays as it was
+                matrix[_KEY_ROWS] /= sharpness
         return Network(network.topology, weights)
 
     def _probabilities(self, network: Network) -> NDArray[np.float64]:
