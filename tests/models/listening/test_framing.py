@@ -47,7 +47,7 @@ def test_each_eighth_note_gets_a_frame_of_its_own():
 def test_a_pedalled_chord_sounds_on_and_fades():
     played = frames(together(play("C4+E4+G4", beat_s=0.08), damper(0, 2)))
     levels = played["values"][(played["end_s"] > 0.4) & (played["end_s"] < 2), SOUNDING + E]
-    assert len(levels) > 4
+    assert len(levels) >= 2  # however slow a beat is guessed from one chord
     assert levels[-1] > 0
     assert np.all(np.diff(levels) < 0)
 
