@@ -104,12 +104,16 @@ class Connections:
         self._system, self._choice = system, choice
         self._inlet, self._outlet, self._key_outlet = inlet, outlet, key_outlet
         self._earlier = {name for name in earlier if not name.startswith(LINK)}
+        self._had: dict[str, str] = {}  # every input so far, by its name without numbers
 
     def scan(self, wanted: Wanted) -> Scanned:
         sources, destinations = self._others(self._inlet), self._others(self._outlet)
         inputs = wanted.inputs or self._choice.inputs(sources, _named_outputs(wanted, destinations))
         insist = bool(wanted.inputs) or not self._system.has_exclusive_ports
         self._inlet.keep(inputs, sources, insist)
+        self._had |= {names.without_numbers(name): name for name in self._inlet.made}
+        present = set(map(names.without_numbers, sources))
+        gone = [name for bare, name in self._had.items() if bare not in present]
         output = wanted.output or self._choice.output(destinations, self._inlet.made)
         self._outlet.keep([output] if output else [], destinations)
         patches = [self._inlet, self._outlet]
@@ -123,6 +127,7 @@ class Connections:
             missing=tuple(name for patch in patches for name in patch.missing),
             available_inputs=tuple(sources),
             available_outputs=tuple(destinations),
+            awaited_inputs=tuple(self._inlet.missing if wanted.inputs else gone),
         )
         key_output = next(iter(self._key_outlet.connected), None) if self._key_outlet else None
         lost = [

@@ -114,6 +114,16 @@ def test_a_port_that_vanishes_in_mid_scan_costs_the_others_nothing(rig_of):
     assert rig.scan() == wire.Scanned(ports)
 
 
+def test_an_unplugged_input_is_awaited_until_it_returns(rig_of):
+    rig = rig_of(piano := Device("Piano"))
+    rig.scan()
+    rig.devices.clear()
+    assert rig.scan().ports.awaited_inputs == ("Piano",)
+    assert rig.scan(inputs=("Organ",)).ports.awaited_inputs == ("Organ",)
+    rig.devices.append(piano)
+    assert rig.scan().ports.awaited_inputs == ()
+
+
 def test_a_name_keeps_its_accents(rig_of):
     assert rig_of(Device("Réseau 1")).scan(inputs=("réseau",)).ports.inputs == ("Réseau 1",)
 
