@@ -9,7 +9,7 @@ import numpy as np
 from sideman.models.jit import kernel
 from sideman.models.listening.hands import top_line
 from sideman.models.melody.notation import staff as row
-from sideman.models.melody.notation.changes import ANY_TONE
+from sideman.models.melody.notation.changes import ANY_TONE, passing_tones
 from sideman.models.melody.notation.quantising import notate, steady_beats
 from sideman.models.melody.notation.staff import (
     MEMORY_NOTES,
@@ -48,6 +48,7 @@ class WrittenCue(NamedTuple):
     key: int
     home: int  # a bit for each pitch class that the answer may rest on
     manner: Manner
+    was_moved: bool = False  # into a locked scale
 
 
 def hear(cue: CuePhrase, memory: Staff) -> WrittenCue:
@@ -62,8 +63,7 @@ def hear(cue: CuePhrase, memory: Staff) -> WrittenCue:
     swing, touch = notate(line, beats, timeline.metre.is_compound, staff, first)
     bars, entry = _write_bars(staff, first, row.metre_code(timeline.metre))
     key, home = key_and_tones(cue.scale)
-    if cue.scale and cue.is_locked:
-        move_into_scale(staff, first, home)
+    was_moved = cue.is_locked and move_into_scale(staff, first, home)
     if cue.scale and cue.scale.name == "blues":
         key, home = _blues(staff[row.PITCH, first:].astype(np.int64).tolist(), cue.scale)
     elif cue.scale and not cue.is_locked:
@@ -71,7 +71,9 @@ def hear(cue: CuePhrase, memory: Staff) -> WrittenCue:
     _recall_in_key(staff, first, key)
     lowest, highest, *loudness = _range_and_loudness(line, staff, first)
     manner = Manner(period_s, swing, touch, *loudness)
-    return WrittenCue(staff, first, bars, entry, int(lowest), int(highest), key, home, manner)
+    return WrittenCue(
+        staff, first, bars, entry, int(lowest), int(highest), key, home, manner, was_moved
+    )
 
 
 @cache
@@ -79,30 +81,32 @@ def key_and_tones(scale: Scale | None) -> tuple[int, int]:
     """The index of the key that a style hears a scale in, and a bit for each of its notes."""
     if scale is None:
         return -1, ANY_TONE
-    return scale.key.index + 12 * (scale.name == "blues"), tone_bits(scale.pitch_classes)
+    tones = tone_bits(scale.pitch_classes) & ~passing_tones(scale)
+    return scale.tonic + 12 if scale.name == "blues" else scale.key.index, tones
 
 
 def _blues(pitches: list[int], scale: Scale) -> tuple[int, int]:
     """A blues line leans to the major or the minor, by the third that it uses more."""
     steps = [(pitch - scale.tonic) % 12 for pitch in pitches]
     colours = (scale.tonic + step for step in _BLUES_COLOURS if step in steps)
-    key = scale.tonic + 12 * (steps.count(3) >= steps.count(4))
-    return key, tone_bits((*scale.pitch_classes, *colours))
+    key = scale.tonic + 12 * (scale.is_minor_blues or steps.count(3) >= steps.count(4))
+    return key, key_and_tones(scale)[1] | tone_bits(colours)
 
 
-@kernel
-def move_into_scale(staff: Staff, first: int, home: int) -> None:
-    """Move each stray note from column `first` on by a semitone, to the note that it stands for."""
-    played = 0
-    for note in range(first, staff.shape[1]):
-        played |= 1 << int(staff[row.PITCH, note]) % 12
-    for note in range(first, staff.shape[1]):
-        pitch = int(staff[row.PITCH, note])
-        if not has_tone(home, pitch):
-            below, above = pitch - 1, pitch + 1
-            is_free = has_tone(home & ~played, above) and not has_tone(home & ~played, below)
-            pitch = above if is_free or not has_tone(home, below) else below
-        row.write_pitch(staff, note, row.clamp(pitch, 0, 127))
+def move_into_scale(staff: Staff, first: int, home: int) -> bool:
+    """Move each stray note from column `first` on to the note of the scale that it stands for.
+
+    Returns whether there were any.
+    """
+    pitches = staff[row.PITCH, first:].astype(np.int64)
+    played = tone_bits(pitches.tolist())
+    if played & ~home:
+        unused = home & ~played
+        below, above = (pitches - 1) % 12, (pitches + 1) % 12
+        rises = (unused >> above & ~(unused >> below) | ~(home >> below)) & 1
+        pitches += (~(home >> pitches % 12) & 1) * (2 * rises - 1)
+    staff[row.PITCH, first:] = pitches + 12 * (pitches < 0) - 12 * (pitches > 127)
+    return bool(played & ~home)
 
 
 @kernel

@@ -35,7 +35,7 @@ OnFirst = Callable[[int, int], None]  # takes a pitch and a velocity
 _FORGETTABLE_PHRASES = 8
 _AS_LEARNED, _ANYWHERE = AnswerControls(), Place()
 _VARIED_SHARE = 0.2  # of a line's notes, that a variation has to change
-_VARYING_PULLS, _BENDING_PULLS = (3.5, 7.0), (2.0, -10 * NEVER)  # to its pitches, and its spans
+_VARYING_PULLS, _BENDING_PULLS = (4.5, 8.0), (2.0, -10 * NEVER)  # to its pitches, and its spans
 _BENT_CANDIDATES = Population(founders=3, children=0)
 
 
@@ -124,10 +124,10 @@ class Improviser:
         """The same line, in its own rhythm, going on over other chords from the next note."""
         self._take_up(answer.style)
         outline, line, controls, number = answer.draft
-        outline = outline._replace(chords=chords)
+        outline = outline._replace(chords=chords, may_stray=False)  # it cannot quicken to pass
         kept = sum(note.onset_beats < from_beat for note in answer.notes)
         if kept < len(answer.notes):
-            theme = Theme(line, *_BENDING_PULLS, line.item(row.TICK, kept), may_stray=False)
+            theme = Theme(line, *_BENDING_PULLS, line.item(row.TICK, kept))
             breeder = Breeder(outline, controls, self._libraries(), self._dice(number, kept), theme)
             line = breeder.line(_BENT_CANDIDATES)
         return self._performed(Draft(outline, line, controls, number))
@@ -210,7 +210,7 @@ def upbeat_beats(cue: CuePhrase) -> float:
 def libraries_of(style: Style, player: Adaptation) -> Libraries:
     pitch = style.pitch.layout, style.pitch.weights, player.pitch.layout, player.pitch.weights
     rhythm = style.rhythm.layout, style.rhythm.weights, player.rhythm.layout, player.rhythm.weights
-    return Libraries(pitch, rhythm, style.judge)
+    return Libraries(pitch, rhythm, style.judge, style.forms)
 
 
 def warm_up() -> None:
@@ -220,7 +220,6 @@ def warm_up() -> None:
     style = Style(card, blank.pitch, blank.rhythm, judge_library)
     improviser = Improviser(Repertoire(Classifier.untrained([""]), (style,)), seed=0)
     notes = np.array([(0.0, 0.5, 60, 80, 0), (0.5, 1.0, 62, 80, 0)], NOTE)
-    for is_locked in (False, True):
-        cue = CuePhrase(notes, Scale(0, "major"), Timeline(0.0, 0.5), (), is_locked)
-        improviser.answer(cue, place=Place(earliest_beat=0, at_once=True))
+    cue = CuePhrase(notes, Scale(0, "major"), Timeline(0.0, 0.5))
+    improviser.answer(cue)
     improviser.learn(cue)

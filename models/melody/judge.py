@@ -12,6 +12,7 @@ from sideman.models.jit import kernel
 from sideman.models.melody.features import form
 from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.staff import TICKS_PER_BEAT, Staff
+from sideman.models.subroutine import subroutine
 
 VIEWS = Views()
 _MOST_BOUNDS = 9
@@ -28,12 +29,13 @@ def _either_way(*bounds: float) -> tuple[float, ...]:
     return (*(-bound for bound in reversed(bounds)), *bounds)
 
 
+_ANY_PITCH = (0,)  # only its change counts, so that a phrase is judged the same in every key
 # A phrase's own traits, each with its bounds and those of its change from the phrase before.
 _TRAITS = {
     "notes": ((3, 3.6, 4.2, 4.8), (0.06, 0.2, 0.45)),  # log2 of their number
-    "height": ((60, 67, 74), (0.4, 1.2, 2.5, 4)),
-    "top": ((67, 74, 81), (0.5, 2.5, 5.5)),
-    "bottom": ((55, 62, 69), (0.5, 2.5, 5.5)),
+    "height": (_ANY_PITCH, (0.4, 1.2, 2.5, 4)),
+    "top": (_ANY_PITCH, (0.5, 2.5, 5.5)),
+    "bottom": (_ANY_PITCH, (0.5, 2.5, 5.5)),
     "range": ((5, 7, 9, 12, 13, 15, 18), (0.5, 2.5, 5.5)),
     "stride": ((1.5, 1.9, 2.3, 2.8, 3.4, 4.2), (0.15, 0.45, 1)),  # the mean interval
     "repeats": ((0.01, 0.08, 0.16, 0.26, 0.4), (0.04, 0.12)),  # shares of the intervals
@@ -82,7 +84,7 @@ FOUNDERS = read_genome(
 """,
 )
 
-_VETO = -50.0
+VETO = -50.0
 _TRAIT_COUNT = len(_TRAITS)
 _LONGEST_FIGURE, _LOOP_NOTES = 8, 8
 _BARS = 16  # room for the bars of two phrases
@@ -98,7 +100,7 @@ def judged(measures: Floats, is_real: Integers) -> Examples:
 
 def realness(judge: Library | None, measures: Floats) -> NDArray[np.float64]:
     """The log odds that each phrase is real, but for a constant. Any that sticks is vetoed."""
-    odds = np.where(sticks(measures), _VETO, 0.0)
+    odds = np.where(sticks(measures), VETO, 0.0)
     if judge:
         scores = judge.scores(judged(measures, np.zeros(len(measures), np.int64)))
         odds += scores[:, 1] - scores[:, 0]
@@ -119,7 +121,7 @@ def kept_notes(staff: Staff, first: int, after: int) -> int:
     return kept
 
 
-@kernel
+@subroutine
 def _counterpart(staff: Staff, note: int) -> int:
     """What was in its place a phrase ago: 0 for no note, 1 for another pitch, 2 for the same."""
     there, then = staff[row.TICK, note] - staff[row.LAG, note], note
@@ -177,7 +179,7 @@ def measure(staff: Staff, first: int, after: int, measures: Floats) -> None:
     measures[_LAST_HEIGHT] = staff[row.PITCH, last] - measures[_OWN + 1]
 
 
-@kernel
+@subroutine
 def _traits(staff: Staff, first: int, after: int, traits: Floats) -> None:
     """In the order of `_TRAITS`."""
     count, peak, bottom, rising = after - first, first, staff[row.PITCH, first], 0.0
@@ -221,7 +223,7 @@ def _traits(staff: Staff, first: int, after: int, traits: Floats) -> None:
     traits[15], traits[16], traits[17] = longest, (peak - first) / moves, figures / count
 
 
-@kernel
+@subroutine
 def _compare_bars(
     staff: Staff, source: int, first: int, after: int, bar_line: int, measures: Floats
 ) -> None:

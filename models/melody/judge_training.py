@@ -1,6 +1,6 @@
 """Teaching a judge: real phrases are set beside what the style would have played in their place."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from sideman.models.melody.adaptation import Adaptation
 from sideman.models.melody.compose.breeding import Breeder, Libraries
 from sideman.models.melody.compose.planning import outline_answer
 from sideman.models.melody.cue_reading import Manner, WrittenCue, key_and_tones
+from sideman.models.melody.forms import phrase_pairs
 from sideman.models.melody.improviser import libraries_of
 from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.melodies import Songbook
@@ -26,8 +27,6 @@ from sideman.models.music.timeline import Metre, Timeline
 
 _MOST_PAIRS, _FEWEST_PAIRS = 5000, 200  # with fewer, a judge would learn little but luck
 _RIVALS = 4  # for each real phrase
-_FEWEST_NOTES, _MOST_NOTES = 4, 96  # in either phrase
-_ECHO_SHARE = 0.85  # a real phrase with more of its notes kept is a repeat, and no answer
 
 
 def train_judge(
@@ -38,7 +37,7 @@ def train_judge(
     step: Callable[[], None],
 ) -> Library | None:
     """The style keeps the judge that it has, if any, where the tunes have too few phrases."""
-    pairs = list(_pairs(songbook.staff))
+    pairs = [pair for pair in phrase_pairs(songbook.staff) if songbook.staff[row.ANSWERS, pair[1]]]
     if len(pairs) < _FEWEST_PAIRS:
         for _ in range(evolution.steps):
             step()
@@ -58,28 +57,6 @@ def train_judge(
 
     works = np.repeat(songbook.works[[start for start, _, _ in pairs]], 1 + _RIVALS)
     return evolve(TrainingSet(judge.VIEWS, examples, works), judge.FOUNDERS, evolution, rng, step)
-
-
-def _pairs(staff: Staff) -> Iterator[tuple[int, int, int]]:
-    """The columns that bound each distinct question and its answer, where that has a cadence."""
-    bounds, seen = [*np.flatnonzero(staff[row.OPENS]).tolist(), staff.shape[1]], set()
-    for start, middle, after in zip(bounds, bounds[1:], bounds[2:], strict=False):
-        bar, close = staff[[row.BAR_LENGTH, row.INTO_PHRASE], after - 1]
-        pitches, lengths = staff[row.PITCH, start:after].tobytes(), (middle - start, after - middle)
-        if (
-            staff[row.ANSWERS, middle]
-            and staff[row.LAG, middle] == PHRASE_BARS * bar
-            and staff[row.KEY, middle] >= 0
-            and _FEWEST_NOTES <= min(lengths) <= max(lengths) <= _MOST_NOTES
-            and np.ptp(staff[row.METRE, start:after]) == 0
-            and -bar < staff[row.INTO_PHRASE, middle] < bar
-            and close >= 2 * bar
-            and 2 * close % bar == close % TICKS_PER_BEAT == 0
-            and pitches not in seen
-            and judge.kept_notes(staff, middle, after) < _ECHO_SHARE * lengths[1]
-        ):
-            seen.add(pitches)
-            yield start, middle, after
 
 
 def _contest(pair: Staff, first: int, libraries: Libraries, rng: np.random.Generator) -> Floats:

@@ -12,16 +12,17 @@ from sideman.models.files.model_file import Arrays, Card, damaged, read_model, w
 from sideman.models.hypernetwork.library import Library
 from sideman.models.melody import judge
 from sideman.models.melody.features.candidates import PITCH, RHYTHM
+from sideman.models.melody.forms import PLAIN_FORMS, Forms, check_forms
 from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.quantising import notate
 from sideman.models.melody.notation.staff import MEMORY_NOTES, SILENCE, TICKS_PER_BEAT, Staff
 from sideman.models.music.keys import KEYS
 from sideman.models.music.performance import NOTE
 
-FORMAT_VERSION = 2  # 1 has no judge, and no views of the bar
+FORMAT_VERSION = 2  # 1 has no judge, no forms and no views of the bar
 NOTES_PER_S = "notes_per_s"  # in a card's scores: the usual pace of its training tunes
 _USUAL_NOTES_PER_S, _SLOWEST, _FASTEST = 2.8, 1.5, 4.5  # for a solo
-_JUDGE, _LEFT_HAND = "judge", "left_hand"
+_JUDGE, _FORMS, _LEFT_HAND = "judge", "forms", "left_hand"
 _ANY_BARS = 12 * TICKS_PER_BEAT  # whole bars of two, three or four
 _MOTIF_ROWS = {  # with their least and greatest values
     "motifs/pitch": (row.PITCH, 0, 127),
@@ -38,6 +39,7 @@ class Style:
     pitch: Library
     rhythm: Library
     judge: Library | None = None
+    forms: Forms = field(default_factory=PLAIN_FORMS.copy)
     left_hand: LeftHand | None = None  # if it was learned with one
     motifs: Staff = field(default_factory=SILENCE.copy)  # a player's phrases, if saved from one
 
@@ -53,17 +55,20 @@ class Style:
             rhythm = Library.from_arrays(RHYTHM.views, RHYTHM.name, arrays)
             has_judge = any(name.startswith(f"{_JUDGE}/") for name in arrays)
             phrases = Library.from_arrays(judge.VIEWS, _JUDGE, arrays) if has_judge else None
+            forms = check_forms(arrays.get(_FORMS, PLAIN_FORMS))
             has_hand = any(name.startswith(f"{_LEFT_HAND}.") for name in arrays)
             left_hand = LeftHand.from_arrays(_LEFT_HAND, arrays) if has_hand else None
             motifs = _read_motifs(arrays)
         except (KeyError, TypeError, ValueError) as error:
             raise damaged(path, error) from error
-        return cls(card, pitch, rhythm, phrases, left_hand, motifs)
+        return cls(card, pitch, rhythm, phrases, forms, left_hand, motifs)
 
     def save(self, path: Path) -> None:
         arrays = self.pitch.to_arrays(PITCH.name) | self.rhythm.to_arrays(RHYTHM.name)
         if self.judge:
             arrays |= self.judge.to_arrays(_JUDGE)
+        if not np.array_equal(self.forms, PLAIN_FORMS):
+            arrays[_FORMS] = self.forms
         if self.left_hand:
             arrays |= self.left_hand.to_arrays(_LEFT_HAND)
         if self.motifs.size:

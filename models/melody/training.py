@@ -20,6 +20,7 @@ from sideman.models.hypernetwork.views import Examples, Integers, batches
 from sideman.models.melody import classifier
 from sideman.models.melody.classifier import Classifier, class_examples
 from sideman.models.melody.features.candidates import PITCH, RHYTHM, Question
+from sideman.models.melody.forms import PLAIN_FORMS, learn_forms
 from sideman.models.melody.judge_training import train_judge
 from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.melodies import Songbook, Tune
@@ -27,7 +28,8 @@ from sideman.models.melody.notation.staff import SPANS, Staff
 from sideman.models.melody.style import NOTES_PER_S, Style
 
 _STRETCH_NOTES = 16
-_KEYLESS_SHARE, _CHORDLESS_SHARE, _GOALLESS_SHARE = 0.04, 0.5, 0.25
+_FEWEST_FORMS = 400
+_KEYLESS_SHARE, _CHORDLESS_SHARE, _GOALLESS_SHARE, _FORMLESS_SHARE = 0.04, 0.5, 0.4, 0.25
 _FRESH_START_SHARE = 0.6  # of pairs of phrases
 _LONGEST_PACED_S = 2.0  # a longer span is a rest between phrases
 
@@ -49,7 +51,12 @@ def train_style(
     )
     spans_s = np.minimum(2 ** songbook.staff[row.LOG_SPAN], _LONGEST_PACED_S)
     scores = _counts(songbook, pitch, rhythm) | {NOTES_PER_S: round(1 / float(spans_s.mean()), 2)}
-    style = Style(replace(card, scores=scores), pitch, rhythm, base.judge if base else None)
+    forms = learn_forms(songbook.staff, rng)
+    if len(forms) < _FEWEST_FORMS:
+        # The tunes' own are drawn as often as the base's, however few they are.
+        known = base.forms[:_FEWEST_FORMS] if base else PLAIN_FORMS
+        forms = np.concatenate([known, *[forms] * max(len(known) // max(len(forms), 1), 1)])
+    style = Style(replace(card, scores=scores), pitch, rhythm, base.judge if base else None, forms)
     return dataclasses.replace(style, judge=train_judge(style, songbook, evolution, rng, step))
 
 
@@ -93,13 +100,14 @@ def _counts(songbook: Songbook, *libraries: Library) -> dict[str, float]:
 
 
 def _with_gaps(staff: Staff, rng: np.random.Generator) -> Staff:
-    """Hide what is not always known on stage: the key, the chords, the close, and the past."""
+    """Hide what is not always known on stage: the key, the chords, the plan, and the past."""
     staff, notes = staff.copy(), np.arange(staff.shape[1])
     stretches, phrases = notes // _STRETCH_NOTES, np.cumsum(staff[row.OPENS] > 0)
     staff[row.KEY, rng.random(stretches[-1] + 1)[stretches] < _KEYLESS_SHARE] = -1
     chordless, goalless, fresh = rng.random((3, phrases[-1] + 1))[:, phrases]
     staff[np.ix_((row.CHORD, row.NEXT_CHORD), chordless < _CHORDLESS_SHARE)] = 0
     staff[row.GOAL, goalless < _GOALLESS_SHARE] = 0
+    staff[row.RELATION, goalless < _FORMLESS_SHARE] = 0
     # An answer most often has one phrase behind it, where a tune's later notes have many.
     starts = (staff[row.OPENS] > staff[row.ANSWERS]) & (fresh < _FRESH_START_SHARE)
     staff[row.HEARD] = notes - np.maximum.accumulate(notes * (starts | (staff[row.HEARD] == 0)))

@@ -4,15 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sideman.models.listening.chords.tracker import track_chords
+from sideman.models.listening.analysis import analyse
 from sideman.models.listening.hands import melody_mask
-from sideman.models.listening.listener import track_key
 from sideman.models.listening.time.performances import phrase_timeline
 from sideman.models.melody.improviser import Improviser
 from sideman.models.melody.turn import Answer, AnswerControls, CuePhrase
 from sideman.models.music.chords import ChordChange
 from sideman.models.music.performance import NOTE, Notes, Performance
-from sideman.models.music.scales import Scale
 from sideman.models.music.timeline import Timeline
 from sideman.models.rnn.network import Network
 
@@ -27,12 +25,12 @@ class CueNetworks(NamedTuple):
 def as_cue(performance: Performance, networks: CueNetworks) -> CuePhrase:
     """Its melody, with the scale, the bars and the chords that a listener has by its end."""
     in_melody = melody_mask(performance, networks.hands)
-    readings = track_key(performance, networks.key).readings
-    key = next((reading.key for reading in reversed(readings) if reading.key), None)
-    heard = [] if in_melody.all() else track_chords(performance, networks.chords)
+    keys, _, changes = analyse(performance, networks.key, networks.time, networks.chords)
+    scale = next((reading.scale for reading in reversed(keys.readings) if reading.scale), None)
+    heard = [] if in_melody.all() else changes
     chords = [ChordChange(reading.time_s, reading.chord) for reading in heard]
     timeline = phrase_timeline(performance, networks.time)
-    return CuePhrase(performance.notes[in_melody], Scale.of(key) if key else None, timeline, chords)
+    return CuePhrase(performance.notes[in_melody], scale, timeline, chords)
 
 
 def reply_to(

@@ -15,8 +15,7 @@ from sideman.models.listening.hands import TOGETHER_S, melody_mask
 from sideman.models.listening.listener import track_key
 from sideman.models.listening.time.performances import heard_beat_map, timelines_at
 from sideman.models.melody.notation.melodies import HeardTune, Tune
-from sideman.models.melody.notation.staff import TICKS_PER_BEAT
-from sideman.models.music.beat_map import BeatMap
+from sideman.models.music.beat_fit import keeps_to
 from sideman.models.music.chords import ChordChange
 from sideman.models.music.performance import Notes, Performance
 from sideman.realtime.midi_file.files import read_performance, read_with_beats
@@ -27,7 +26,6 @@ from sideman.trained.key_network import key_network
 from sideman.trained.time_network import time_network
 
 FEWEST_NOTES = 4  # in a tune worth learning from
-_NEAR_TICKS = 0.6  # by chance, half of all notes would be so near a semiquaver or a triplet
 
 Read = TypeVar("Read", Tune, HeardTune)
 Wanted = Callable[[Piece, TimelineLabels | None], bool]
@@ -83,7 +81,7 @@ def _read(piece: Piece, labels: TimelineLabels | None) -> Tune | None:
         return None
     beat_map = labels.beat_map() if labels else None
     if beat_map is None:
-        is_written = declares_metre and _keeps_to(written, line)
+        is_written = declares_metre and keeps_to(written, line)
         beat_map = written if is_written else heard_beat_map(performance, time_network())
     keys = _labelled_keys(piece, line) if piece.is_labelled else _tracked_keys(performance, line)
     chords = labels.chord_changes() if labels else []
@@ -100,14 +98,6 @@ def _labelled_keys(piece: Piece, line: Notes) -> Integers:
     return keys[stretches]
 
 
-def _keeps_to(beat_map: BeatMap, line: Notes) -> bool:
-    """Whether the line was played to these beats; a file recorded without a click has some too."""
-    ticks = TICKS_PER_BEAT * beat_map.beats_at(line["onset_s"])
-    off_grid = np.minimum(*(np.abs(ticks - unit * np.round(ticks / unit)) for unit in (3, 4)))
-    on_beat = np.abs(ticks - TICKS_PER_BEAT * np.round(ticks / TICKS_PER_BEAT)) < _NEAR_TICKS
-    return bool(np.mean(off_grid < _NEAR_TICKS) >= 0.8 and on_beat.mean() >= 0.2)
-
-
 def _before_each_s(line: Notes) -> NDArray[np.float64]:
     """For each note, a time just before the previous one ended, which no later note can sway."""
     ends_s = np.minimum(line["release_s"][:-1], line["onset_s"][1:])
@@ -115,4 +105,6 @@ def _before_each_s(line: Notes) -> NDArray[np.float64]:
 
 
 def _tracked_keys(performance: Performance, line: Notes) -> Integers:
-    return track_key(performance, key_network()).key_indices_at(_before_each_s(line))
+    return track_key(performance, key_network(), time_network()).key_indices_at(
+        _before_each_s(line)
+    )

@@ -10,21 +10,36 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sideman.models.hypernetwork.library import Library
-from sideman.models.hypernetwork.views import Floats
-from sideman.models.melody import judge
+from sideman.models.hypernetwork.views import Floats, Integers
+from sideman.models.melody import forms, judge
 from sideman.models.melody.compose import cadence
-from sideman.models.melody.compose.phrase import Voters, choose_pitch, grow
+from sideman.models.melody.compose.phrase import Voters, grow
 from sideman.models.melody.compose.planning import Outline
 from sideman.models.melody.compose.rules import NEVER, PLAN, Plan
+from sideman.models.melody.forms import Forms
 from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.changes import change_table
-from sideman.models.melody.notation.staff import MEMORY_NOTES, PHRASE_BARS, SILENCE, Staff
+from sideman.models.melody.notation.relations import NEW
+from sideman.models.melody.notation.staff import (
+    MEMORY_NOTES,
+    PHRASE_BARS,
+    SILENCE,
+    TICKS_PER_BEAT,
+    Staff,
+)
 from sideman.models.melody.turn import AnswerControls
 from sideman.models.music.keys import KEYS
 
 _FAR = 2**22  # ticks; exact as a single float
-_SHARPNESS = 1.5  # at 1, the choice would follow the judge's own odds
+_SHARPNESS = 1.0  # at 1, the choice would follow the judge's own odds
 _TEMPERATURE = 0.9  # at the middle of `adventurousness`
+_QUOTABLE_SHARE, _FRESH_NOTES = 0.8, 3  # of the phrase before, and at the least
+_COLOURS = {"dorian": (9,), "mixolydian": (10,), "blues": (3, 6, 10)}  # steps over the tonic
+_SOLO_REPEATING = -1.2  # styles learn from singers, who repeat a note for the sake of the words
+_SOLO_CENTRING = -0.12  # or it would drift to one end of its range, and stay there
+_SOLO_SPAN_TICKS = 8  # the pace that a style keeps if it is left alone
+_NEW_SYNCOPATION = -2.0
+_SOLO_QUOTING = (0.0, 0.7)  # times the control: for a phrase that asks, and for one that answers
 _SIGNATURES = [*(row.tone_bits(key.scale) for key in KEYS), 0]  # the last is for no key
 
 
@@ -32,6 +47,7 @@ class Libraries(NamedTuple):
     pitch: Voters
     rhythm: Voters
     judge: Library | None
+    forms: Forms
 
 
 class Theme(NamedTuple):
@@ -41,7 +57,6 @@ class Theme(NamedTuple):
     pitch_pull: float
     span_pull: float
     kept_until: float = -math.inf  # a tick
-    may_stray: bool = True  # from the scale, which needs a rhythm that is free to change
 
 
 class Population(NamedTuple):
@@ -52,10 +67,12 @@ class Population(NamedTuple):
 class Candidate(NamedTuple):
     staff: Staff
     after: int  # the column after its last note
+    bars: Integers  # the relation of each
     close: int
     goal: int
 
 
+_UNPLANNED = np.zeros(1, np.int64)
 _NO_THEME, _USUAL = Theme(SILENCE, 0.0, 0.0), Population()
 
 
@@ -71,20 +88,23 @@ class Breeder:
         theme: Theme = _NO_THEME,
     ) -> None:
         self._outline, self._libraries, self._rng, self._theme = outline, libraries, rng, theme
-        self._quotable = 0.5 + 0.45 * controls.quoting
+        self._quoting = controls.quoting * (
+            _SOLO_QUOTING[outline.answers] if outline.breathes else 1
+        )
         self._changes = change_table(outline.chords, 0, outline.scale, outline.home)
         self._plan = _plan(outline, controls, theme)
+        self._source = SILENCE  # the phrase that the present one takes up
         self._start(outline.before, outline.entry)
 
     def first_pitch(self) -> int:
         """Settle the first note ahead of the rest, and with no breeding."""
-        plan, staff, dice = self._plan, self._staff, self._rng.random((1, 2))
-        note = self._outline.before.shape[1]
-        if self._outline.notes == 1:
-            plan["last"], plan["rest_tones"] = note, cadence.rest_tones(self._outline, 0)
-        choose_pitch(staff, note, plan, self._changes, self._libraries.pitch, SILENCE, dice)
+        plan, outline, note = self._plan, self._outline, self._outline.before.shape[1]
+        if outline.notes == 1:
+            plan["last"], plan["rest_tones"] = note, cadence.rest_tones(outline, 0)
+        plan["stop"] = outline.entry + 1
+        self._grow(self._staff, note, _UNPLANNED)
         plan["chosen"] = note + 1
-        return int(staff.item(row.PITCH, note))
+        return int(self._staff.item(row.PITCH, note))
 
     def line(self, population: Population = _USUAL) -> Staff:
         outline, plan, phrases = self._outline, self._plan, list[Staff]()
@@ -92,7 +112,7 @@ class Breeder:
         while True:
             first = int(plan["first"])
             is_final = self._plan_phrase(len(phrases), notes_left)
-            staff, after, _, _ = self._fittest(is_final, population)
+            staff, after, *_ = self._fittest(is_final, population)
             phrases.append(staff[:, first:after])
             notes_left -= after - first
             if is_final or not notes_left:
@@ -125,28 +145,59 @@ class Breeder:
         if outline.notes:
             plan["rest_tones"] = cadence.rest_tones(outline, 0)
         ticks = self._staff[row.TICK, :first] + lag - bar_line
-        source = np.count_nonzero((ticks >= -bar / 2) & (ticks < min(length, outline.end)))
-        plan["longest_quote"] = max(min(round(self._quotable * source), source - 3), 2)
+        self._source = self._staff[:, :first][
+            :, (ticks >= -bar / 2) & (ticks < length + min(outline.entry, 0))
+        ]
+        notes = self._source.shape[1]
+        plan["longest_quote"] = max(min(round(_QUOTABLE_SHARE * notes), notes - _FRESH_NOTES), 2)
         return is_final
 
-    def _founders(self, is_final: bool, count: int) -> list[Candidate]:
-        first, theme = int(self._plan["first"]), self._theme.line
+    def _founders(self, is_final: bool, count: int, is_fresh: bool = False) -> list[Candidate]:
+        """Each has a form of its own, unless it follows a theme or is to be `fresh` throughout."""
+        outline, plan, source, theme = self._outline, self._plan, self._source, self._theme.line
+        first, bar_line, bar = int(plan["first"]), int(plan["bar_line"]), outline.bar_ticks
+        end = bar_line - plan["lag"] + min(plan["lag"], PHRASE_BARS * bar)
+        drawn = forms.draw_forms(
+            self._libraries.forms,
+            source,
+            end,
+            int(plan["metre"]),
+            bool(plan["answers"]),
+            self._quoting,
+            count,
+            self._rng,
+        )
+        bars = drawn[:, forms.BARS :]
         closes, goals = np.full(count, _FAR), np.zeros(count, np.int64)
         if is_final:
-            tick, lead_in = int(self._staff[row.TICK, first]), self._staff[:, :first]
-            closes = cadence.draw_closes(self._outline, tick, count, self._rng)
+            bars = bars[:, [*range(outline.bars - bar_line // bar - 1), -1]]
+            tick = int(self._staff[row.TICK, first])
+            closes[:] = [
+                cadence.close_tick(outline, own, tick) for own in drawn[:, forms.CLOSE].tolist()
+            ]
+            middle = (outline.lowest + outline.highest) / 2
+            if source.size and not outline.breathes:
+                middle = source[row.PITCH].mean()
+            aims = middle + drawn[:, forms.RISE]
             if theme.size:
-                closes[:], lead_in = max(theme[row.TICK, -1], tick), np.abs(theme[:, -3:])
-            goals = cadence.draw_goals(self._outline, closes, self._changes, lead_in, self._rng)
+                closes[:], aims[:] = max(theme[row.TICK, -1], tick), theme[row.PITCH, -1]
+            goals = cadence.draw_goals(outline, closes, aims, self._changes, self._rng)
+        if theme.size or is_fresh:
+            bars = np.full_like(bars, NEW * is_fresh)
         return [
-            self._grown(Candidate(self._staff, first, close, goal), first)
-            for close, goal in zip(closes.tolist(), goals.tolist(), strict=True)
+            self._grown(Candidate(self._staff, first, *own), first)
+            for own in zip(bars, closes.tolist(), goals.tolist(), strict=True)
         ]
 
     def _fittest(self, is_final: bool, population: Population) -> Candidate:
         first, rng = int(self._plan["first"]), self._rng
         candidates = self._founders(is_final, population.founders)
         fitness = self._fitness(candidates)
+        if population.children and fitness.max() < judge.VETO / 2:
+            # A cue that goes round and round would be taken up by every one of them.
+            self._plan["quoting"] = self._plan["longest_quote"] = 0
+            candidates = self._founders(is_final, population.founders, is_fresh=True)
+            fitness = self._fitness(candidates)
         if population.children:
             luck = rng.gumbel(size=(population.children, len(candidates)))
             parents = [candidates[index] for index in (fitness + luck).argmax(axis=1)]
@@ -159,11 +210,14 @@ class Breeder:
         return candidates[(fitness + rng.gumbel(size=len(candidates))).argmax()]
 
     def _grown(self, parent: Candidate, note: int) -> Candidate:
-        staff, plan, (pitch, rhythm, _) = parent.staff.copy(), self._plan, self._libraries
-        plan["close"], plan["goal"] = parent.close, parent.goal
+        staff, bars = parent.staff.copy(), parent.bars.copy()
+        self._plan["close"], self._plan["goal"] = parent.close, parent.goal
+        return Candidate(staff, self._grow(staff, note, bars), bars, parent.close, parent.goal)
+
+    def _grow(self, staff: Staff, note: int, bars: Integers) -> int:
+        plan, (pitch, rhythm, *_) = self._plan, self._libraries
         dice = self._rng.random((staff.shape[1] - plan["first"], 2))
-        after = grow(staff, note, plan, self._changes, pitch, rhythm, self._theme.line, dice)
-        return Candidate(staff, after, parent.close, parent.goal)
+        return grow(staff, note, plan, bars, self._changes, pitch, rhythm, self._theme.line, dice)
 
     def _fitness(self, candidates: list[Candidate]) -> NDArray[np.float64]:
         measures = _measures(candidates, self._plan["first"])
@@ -172,7 +226,7 @@ class Breeder:
 
 def _measures(candidates: list[Candidate], first: int) -> Floats:
     measures = np.zeros((len(candidates), judge.MEASURES), np.float32)
-    for (staff, after, _, _), into in zip(candidates, measures, strict=True):
+    for (staff, after, *_), into in zip(candidates, measures, strict=True):
         if after > first:
             judge.measure(staff, int(first), after, into)
     return measures
@@ -180,6 +234,13 @@ def _measures(candidates: list[Candidate], first: int) -> Floats:
 
 def _plan(outline: Outline, controls: AnswerControls, theme: Theme) -> Plan:
     daring, crowding = controls.adventurousness, controls.density - 0.5
+    slowing, scale = 2 ** (-3 * crowding), outline.scale
+    rhythms, is_compound = outline.rhythms, outline.metre.is_compound
+    # Quavers are never a surprise, and nor are semiquavers at a pace that needs them.
+    grain = (4 if is_compound else 6) // (
+        2 if rhythms.pace * slowing < (3.5 if is_compound else 5) else 1
+    )
+    colours = [scale.tonic + step for step in _COLOURS.get(scale.name, ())] if scale else []
     fields = {
         "last": _FAR,
         "close": _FAR,
@@ -190,12 +251,19 @@ def _plan(outline: Outline, controls: AnswerControls, theme: Theme) -> Plan:
         "highest": outline.highest,
         "key": outline.key,
         "signature": _SIGNATURES[outline.key],
+        "colours": row.tone_bits(colours),
         "longest_quote": _FAR,
-        "chromatic": 2 * math.log(2 * daring) if daring and theme.may_stray else NEVER,
+        "repeating": _SOLO_REPEATING * outline.breathes,
+        "chromatic": 2 * math.log(2 * daring) - 1 if daring and outline.may_stray else NEVER,
         "temperature": _TEMPERATURE * 2 ** (2 * daring - 1),
-        "quoting": 4 * (controls.quoting - 0.5),
-        "busyness": 3 * crowding,
-        "pace_ticks": outline.pace_ticks * 2 ** (-3 * crowding),
+        "quoting": 2 * (controls.quoting - 0.5),
+        "busyness": 3 * crowding + outline.breathes * math.log2(_SOLO_SPAN_TICKS / rhythms.pace),
+        "pace_ticks": rhythms.pace * slowing,
+        "short_ticks": rhythms.shortest * slowing,
+        "long_ticks": rhythms.longest * slowing,
+        "places": rhythms.places | row.tone_bits(range(0, TICKS_PER_BEAT, grain)),
+        "tying": _NEW_SYNCOPATION / (4 if rhythms.is_syncopated else 1),
+        "centring": _SOLO_CENTRING * outline.breathes,
         "period_s": outline.manner.period_s,
         "swing": outline.manner.swing,
         "theme_pitch": theme.pitch_pull,

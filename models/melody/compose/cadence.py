@@ -1,4 +1,4 @@
-"""Where a phrase may close, and on what. Each candidate draws an ending of its own."""
+"""Where a phrase closes, and on what. Each candidate has an ending of its own, from its form."""
 
 import numpy as np
 
@@ -6,34 +6,26 @@ from sideman.models.hypernetwork.views import Integers
 from sideman.models.melody.compose.planning import Outline
 from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.changes import Changes
-from sideman.models.melody.notation.staff import TICKS_PER_BEAT, Staff, tone_bits
+from sideman.models.melody.notation.staff import TICKS_PER_BEAT, tone_bits
 
-_AS_THE_CUE = 4.0  # the odds on closing in the same place as the phrase before
-_TIED_OVER = 0.15  # and on closing a bar early, where that phrase did not
-_OTHER_RESTS = 0.06  # the odds on the third or the fifth, where the tonic is to be had
-_FALL = 2  # semitones below its mean pitch that a phrase tends to close
-_SPREAD = 2.5  # semitones further from there make a closing note e times rarer
+_OTHER_RESTS = 0.1  # the odds on the third or the fifth, where the tonic is to be had
+_SPREAD = 2.0  # semitones further from its aim make a closing note e times rarer
 _RECENT_NOTES = 24
 
 
-def draw_closes(outline: Outline, after: int, count: int, rng: np.random.Generator) -> Integers:
-    """Ticks for the last note: strong beats at the end, later than the tick `after`."""
+def close_tick(outline: Outline, half_bars: int, after: int) -> int:
+    """A strong beat so many half bars from the end, if there is one later than the tick `after`."""
     bar, end = outline.bar_ticks, outline.end
+    # Only a solo may leave the last bar empty while the chords go on.
+    most = 2 if outline.bars <= 2 else 3 if outline.breathes else 2 if outline.chords else 4
+    half_bars = min(max(half_bars, 1 + outline.breathes), most)
+    half_bars -= half_bars == 3 and not outline.breathes
     strong = bar if outline.metre.beats % 2 else bar // 2
-    last_bar = (end - 1) // bar * bar
-    odds = dict.fromkeys(range(last_bar, end, strong), 1.0)
-    if outline.breathes and outline.bars > 1:
-        odds = {last_bar: 2.0, last_bar - strong: float(outline.bars > 2)}
-    elif outline.bars > 2 and not outline.chords:
-        odds[last_bar - bar] = _TIED_OVER
-    if outline.before.size and outline.answers:
-        cued = int(outline.before[row.TICK, -1]) + outline.lag
-        cued += (outline.bars * bar - outline.lag) // bar * bar
-        if odds.get(cued):
-            odds[cued] = _AS_THE_CUE
-    odds = {tick: odd for tick, odd in odds.items() if odd and tick > max(after, 0)}
-    odds = odds or {max((end - 1) // TICKS_PER_BEAT * TICKS_PER_BEAT, after): 1.0}
-    return _drawn(np.array(list(odds)), np.array(list(odds.values())), count, rng)
+    tick = min(outline.bars * bar - half_bars * bar // 2, end - 1) // strong * strong
+    for later in (tick, (end - 1) // strong * strong, (end - 1) // TICKS_PER_BEAT * TICKS_PER_BEAT):
+        if later > max(after, 0):
+            return later
+    return after
 
 
 def rest_tones(outline: Outline, chord: int) -> int:
@@ -49,28 +41,23 @@ def rest_tones(outline: Outline, chord: int) -> int:
 
 
 def draw_goals(
-    outline: Outline, closes: Integers, changes: Changes, lead_in: Staff, rng: np.random.Generator
+    outline: Outline,
+    closes: Integers,
+    aims: np.ndarray,
+    changes: Changes,
+    rng: np.random.Generator,
 ) -> Integers:
-    """A pitch for each of those last notes, near where `lead_in` lies."""
+    """A pitch for the last note at each of those ticks, near the pitch that it aims at."""
     pitches = np.arange(max(outline.lowest, 1), max(outline.highest, 1) + 1)
-    recent = lead_in[row.PITCH, -_RECENT_NOTES:] if lead_in.size else pitches
-    nearness = np.exp(-np.abs(pitches - (recent.mean() - _FALL)) / _SPREAD)
-    goals = np.zeros_like(closes)
-    for close in set(closes.tolist()):
-        _, chord, root, _ = changes[np.searchsorted(changes[:, 0], close, "right") - 1].tolist()
-        tones = rest_tones(outline, chord)
-        odds = (tones >> pitches % 12 & 1).astype(float)
-        if outline.scale and outline.closes:
-            tonic = outline.scale.tonic
-            is_plain = outline.scale.name in ("major", "minor")
-            was_closed = bool(lead_in.size) and lead_in[row.PITCH, -1] % 12 == tonic
-            if tones >> tonic & 1 and (not chord or root == tonic):
-                odds[pitches % 12 != tonic] *= _OTHER_RESTS if is_plain and was_closed else 1e-9
-        here = closes == close
-        goals[here] = _drawn(pitches, (odds + 1e-15) * nearness, int(here.sum()), rng)
-    return goals
-
-
-def _drawn(values: Integers, odds: np.ndarray, count: int, rng: np.random.Generator) -> Integers:
-    totals = np.cumsum(odds)
-    return np.asarray(values[np.searchsorted(totals, rng.random(count) * totals[-1])])
+    _, chords, roots, _ = changes[np.searchsorted(changes[:, 0], closes, "right") - 1].T
+    tones = np.where(chords, chords, rest_tones(outline, 0))[:, None]
+    odds = (tones >> pitches % 12 & 1).astype(float)
+    if outline.scale and outline.closes:
+        tonic, before = outline.scale.tonic, outline.before
+        was_closed = bool(before.size) and before[row.PITCH, -1] % 12 == tonic
+        # An open question, and any modal one, is brought home.
+        others = _OTHER_RESTS if was_closed and outline.scale.name in ("major", "minor") else 1e-9
+        odds[np.ix_((chords == 0) | (roots == tonic), pitches % 12 != tonic)] *= others
+    nearness = -np.abs(pitches - aims[:, None]) / _SPREAD
+    luck = rng.gumbel(size=odds.shape)
+    return np.asarray(pitches[(np.log(odds + 1e-30) + nearness + luck).argmax(axis=1)])

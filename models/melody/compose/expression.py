@@ -25,7 +25,10 @@ def perform(line: Staff, outline: Outline, chords: Sequence[PlannedChord]) -> li
     left = max(left + min(outline.entry, 0) / TICKS_PER_BEAT, min(left, 1.0))
     longest_close = _BREATHING_CLOSE_BEATS if outline.breathes else _LONGEST_CLOSE_BEATS
     ends = [*onsets[1:], onsets[-1] + min(left, longest_close)]
-    middle, on_beats = (outline.lowest + outline.highest) / 2, min(outline.pace_ticks / 12, 1.0)
+    middle, on_beats = (
+        (outline.lowest + outline.highest) / 2,
+        min(outline.rhythms.pace / TICKS_PER_BEAT, 1.0),
+    )
     notes = []
     for index, (onset, end, pitch) in enumerate(zip(onsets, ends, pitches, strict=True)):
         is_last, span = index == len(ticks) - 1, end - onset

@@ -27,7 +27,7 @@ _CHORDS: dict[ScaleName, tuple[tuple[int, str, float], ...]] = {
 }  # fmt: skip
 _CLASH = -1.0  # for a note a semitone from one of the chord's, against 1 for one of its own
 _FOREIGN = -1.0  # for a chord with a note that is not at home, and that the line does not play
-_CHANGE, _MID_BAR_CHANGE = -0.1, -0.45
+_CHANGE, _MID_BAR_CHANGE = -0.05, -0.4
 _CADENCE = 0.5  # for the chord that leads to the tonic, just before the close
 
 
@@ -35,7 +35,7 @@ def chords_as_cued(
     cue: CuePhrase, heard: WrittenCue, beats: float, closes: bool
 ) -> list[PlannedChord]:
     """The chords under the cue, over again and brought to a close. None if they do not suit."""
-    played = [(time_s, chord) for time_s, chord in cue.chords if chord]
+    played = [(time_s, Chord(chord.root, chord.quality)) for time_s, chord in cue.chords if chord]
     if not played or (cue.is_locked and _strays(played, heard.home)):
         return []
     timeline, bar = cue.timeline, cue.timeline.metre.beats
@@ -76,7 +76,7 @@ def fit_chords(line: Staff, scale: Scale, home: int, metre: Metre, bars: int) ->
 
     changes, best, steps = 1 - np.eye(len(chords)), merits[0], []
     for index in range(1, close + 1):
-        is_free = index == close or index * slot % bar == 0
+        is_free = index >= close - 1 or index * slot % bar == 0
         ways = best[:, None] + changes * (_CHANGE if is_free else _MID_BAR_CHANGE)
         steps.append(ways.argmax(axis=0))
         best = ways.max(axis=0) + merits[index]
@@ -104,7 +104,10 @@ def _changes(slots: list[Chord], slot_beats: int) -> list[PlannedChord]:
 
 @cache
 def _vocabulary(scale: Scale) -> list[Chord]:
-    return [Chord((scale.tonic + step) % 12, quality) for step, quality, _ in _CHORDS[scale.name]]
+    return [
+        Chord((scale.tonic + step) % 12, "min7" if scale.is_minor_blues and step != 7 else quality)
+        for step, quality, _ in _CHORDS[scale.name]
+    ]
 
 
 @cache

@@ -7,21 +7,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sideman.models.hypernetwork.library import Layout, match, room_for_matches, softmax, vote
-from sideman.models.hypernetwork.views import Floats, Values
+from sideman.models.hypernetwork.views import Floats, Integers, Values
 from sideman.models.jit import kernel
 from sideman.models.melody.compose import rules
 from sideman.models.melody.compose.rules import Plan
-from sideman.models.melody.features import pitch_views
+from sideman.models.melody.features import form, pitch_views
 from sideman.models.melody.features.pitch_features import past_the_opening, see_pitch
 from sideman.models.melody.features.rhythm_views import see_rhythm
 from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.changes import Changes, write_chords
 from sideman.models.melody.notation.quantising import swung_beats
+from sideman.models.melody.notation.relations import KIND_COUNT, SEQUENCE
 from sideman.models.melody.notation.staff import SPAN_TICKS, Staff
+from sideman.models.subroutine import subroutine
 
 Voters: TypeAlias = tuple[Layout, Floats, Layout, Floats]  # the style's library, and the player's
 Dice: TypeAlias = NDArray[np.float64]  # two throws for each note of the phrase
 
+_STEADIER = 0.85  # a stray note value jars more than a stray pitch
 _ROWS = len(pitch_views.VIEWS.named)  # enough for either question's views
 
 
@@ -30,6 +33,7 @@ def grow(
     staff: Staff,
     note: int,
     plan: Plan,
+    bars: Integers,
     changes: Changes,
     pitch_voters: Voters,
     rhythm_voters: Voters,
@@ -38,21 +42,31 @@ def grow(
 ) -> int:
     """Write from column `note`, whose tick is set, and return the column after the phrase's last.
 
-    If `theme` has any notes, the phrase is a variation on it. A negative pitch there is one that
-    has to change.
+    `bars` has the relation of each. If `theme` has any notes, the phrase is a variation on it. A
+    negative pitch there is one that has to change.
     """
     spans = np.arange(0, len(SPAN_TICKS))
     context, options = np.zeros(_ROWS, np.uint8), np.zeros((_ROWS, len(spans)), np.uint8)
     while staff[row.TICK, note] < plan.stop:
-        choose_pitch(staff, note, plan, changes, pitch_voters, theme, dice)
+        _write_place(staff, note, plan, bars, changes)
+        tick, then = int(staff[row.TICK, note]), 0
+        while then < theme.shape[1] and theme[row.TICK, then] < tick:
+            then += 1
+        is_in_theme = then < theme.shape[1] and theme[row.TICK, then] == tick
+        themed = int(theme[row.PITCH, then]) if is_in_theme else 0
+        if is_in_theme and tick < plan.theme_until:
+            row.write_pitch(staff, note, themed)
+        elif note >= plan.chosen:
+            _choose_pitch(staff, note, plan, pitch_voters, themed, dice[note - plan.first, 0])
         if rules.is_last(staff, note, plan):
             return note + 1
         see_rhythm(staff, note, spans, context, options)
-        scores = _poll(rhythm_voters, context, options, math.sqrt(plan.temperature))
+        scores = _poll(rhythm_voters, context, options, _STEADIER * math.sqrt(plan.temperature))
         rules.shape_spans(scores, options, staff, note, plan)
-        tick, then = int(staff[row.TICK, note]), _in_theme(theme, staff[row.TICK, note])
-        if 0 <= then < theme.shape[1] - 1 and theme[row.PITCH, then] >= 0:
-            scores[int(theme[row.SPAN, then])] += plan.theme_span
+        if themed >= 0 and then + is_in_theme < theme.shape[1]:
+            for span in range(len(scores)):
+                rejoins = tick + SPAN_TICKS[span] == theme[row.TICK, then + is_in_theme]
+                scores[span] += plan.theme_span * rejoins
         span = _draw(scores, dice[note - plan.first, 1])
         landing = tick + SPAN_TICKS[span]
         span_s = plan.period_s * (swung_beats(landing, plan.swing) - swung_beats(tick, plan.swing))
@@ -62,11 +76,9 @@ def grow(
     return note
 
 
-@kernel
-def choose_pitch(
-    staff: Staff, note: int, plan: Plan, changes: Changes, voters: Voters, theme: Staff, dice: Dice
-) -> None:
-    """Write where the note at column `note` stands, and then its pitch."""
+@subroutine
+def _write_place(staff: Staff, note: int, plan: Plan, bars: Integers, changes: Changes) -> None:
+    """All that is known of a note before its pitch."""
     tick = staff[row.TICK, note]
     staff[row.HEARD, note], staff[row.KEY, note], staff[row.DUE, note] = note, plan.key, tick
     staff[row.METRE, note], staff[row.BAR_LENGTH, note] = plan.metre, row.bar_ticks(plan.metre)
@@ -76,34 +88,32 @@ def choose_pitch(
     if note:
         staff[row.ONSET_S, note] = staff[row.ONSET_S, note - 1] + 2 ** staff[row.LOG_SPAN, note - 1]
     write_chords(staff, note, note + 1, changes)
-    if note < plan.chosen:
-        return
-    then = _in_theme(theme, tick)
-    themed = int(theme[row.PITCH, then]) if then >= 0 else 0
-    if then >= 0 and tick < plan.theme_until:
-        row.write_pitch(staff, note, themed)
-        return
+    bar = row.clamp(int(tick - plan.bar_line) // row.bar_ticks(plan.metre), 0, len(bars) - 1)
+    staff[row.RELATION, note], kind = bars[bar], bars[bar] % KIND_COUNT
+    chord = int(staff[row.CHORD, note])
+    if chord and kind > SEQUENCE and row.weight(int(tick), plan.metre) == row.DOWNBEAT:
+        # A bar that would not suit its new chord is moved to another pitch.
+        then, meeting, _, _, _ = form.look_back(staff, note, np.int64(form.MODEL))
+        if meeting and not row.has_tone(chord, int(staff[row.PITCH, then])):
+            staff[row.RELATION, note] = bars[bar] = bars[bar] - kind + SEQUENCE
+
+
+@subroutine
+def _choose_pitch(
+    staff: Staff, note: int, plan: Plan, voters: Voters, themed: int, die: float
+) -> None:
     pitches = np.arange(plan.lowest, plan.highest + 1)
     context, options = np.zeros(_ROWS, np.uint8), np.zeros((_ROWS, len(pitches)), np.uint8)
     see_pitch(staff, note, pitches, context, options)
     past_the_opening(options)
     scores = _poll(voters, context, options, plan.temperature)
     rules.shape_pitches(scores, options, staff, note, plan)
-    if then >= 0 and plan.lowest <= abs(themed) <= plan.highest:
+    if themed and plan.lowest <= abs(themed) <= plan.highest:
         scores[abs(themed) - plan.lowest] += plan.theme_pitch if themed >= 0 else rules.AVOID
-    row.write_pitch(staff, note, pitches[_draw(scores, dice[note - plan.first, 0])])
+    row.write_pitch(staff, note, pitches[_draw(scores, die)])
 
 
-@kernel
-def _in_theme(theme: Staff, tick: float) -> int:
-    """The column of the theme's note at a tick, or -1."""
-    for then in range(theme.shape[1]):
-        if theme[row.TICK, then] == tick:
-            return then
-    return -1
-
-
-@kernel
+@subroutine
 def _poll(voters: Voters, context: Values, options: Values, temperature: float) -> Floats:
     scores = np.zeros(options.shape[1], np.float32)
     for layout, weights in ((voters[0], voters[1]), (voters[2], voters[3])):
@@ -115,7 +125,7 @@ def _poll(voters: Voters, context: Values, options: Values, temperature: float) 
     return scores
 
 
-@kernel
+@subroutine
 def _draw(scores: Floats, die: float) -> int:
     """The candidate on which a throw between 0 and 1 falls."""
     softmax(scores)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,12 @@ from sideman.models.melody.compose.harmony import chords_as_cued
 from sideman.models.melody.cue_reading import Manner, WrittenCue, key_and_tones, move_into_scale
 from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.quantising import NEAREST_SPAN, STRAIGHT
-from sideman.models.melody.notation.staff import MEMORY_NOTES, PHRASE_BARS, TICKS_PER_BEAT, Staff
+from sideman.models.melody.notation.staff import (
+    MEMORY_NOTES,
+    PHRASE_BARS,
+    TICKS_PER_BEAT,
+    Staff,
+)
 from sideman.models.melody.turn import AnswerControls, CuePhrase, Place
 from sideman.models.music.chords import PlannedChord
 from sideman.models.music.scales import Scale
@@ -23,6 +29,16 @@ _SOLO_RANGE = (65, 79)  # before `_REACH`
 _SOLO_TOUCH, _SOLO_ACCENT, _SOLO_SPREAD = 0.93, 4.0, 7.0
 _HARDEST_SWING = 0.72
 _SOLO_ENTRIES = (0.0, 0.0, 0.0, -1.0, 1.0)  # in beats
+
+
+class Rhythms(NamedTuple):
+    """What would sound like the player, before the `density` control. Spans are in ticks."""
+
+    pace: float  # the mean span
+    shortest: float
+    longest: float
+    places: int  # a bit for each tick of a beat that a note may start on
+    is_syncopated: bool
 
 
 class Outline(NamedTuple):
@@ -40,10 +56,11 @@ class Outline(NamedTuple):
     scale: Scale | None
     key: int
     home: int  # a bit for each pitch class that it may rest on where there is no chord
+    may_stray: bool  # from that, or from a chord's scale, by chromatic notes
     chords: Sequence[PlannedChord]  # none, if they are to be fitted to the line
     lowest: int
     highest: int
-    pace_ticks: float  # the mean span to aim for, before the `density` control
+    rhythms: Rhythms
     manner: Manner
 
     @property
@@ -77,7 +94,6 @@ def outline_answer(
     bars = max(round(controls.length * max(lag_bars - is_landing, 2)), 1)
     end = _end(bars, bar, entry, controls, place)
     lowest, highest = _range(heard.lowest, heard.highest, controls)
-    cue_ticks = staff.item(row.TICK, -1) - staff.item(row.TICK, heard.first)
     return Outline(
         before=_leading_to(staff, entry, bar, heard.manner.period_s, lowest, highest),
         metre=metre,
@@ -91,10 +107,11 @@ def outline_answer(
         scale=cue.scale,
         key=heard.key,
         home=heard.home,
+        may_stray=not heard.was_moved,
         chords=place.chords or chords_as_cued(cue, heard, end / TICKS_PER_BEAT, place.closes),
         lowest=lowest,
         highest=highest,
-        pace_ticks=(cue_ticks + TICKS_PER_BEAT / 2) / (staff.shape[1] - heard.first - 0.5),
+        rhythms=_rhythms_of(staff[row.TICK, heard.first :].tolist()),
         manner=heard.manner,
     )
 
@@ -122,6 +139,7 @@ def outline_solo(
         entry = previous.outline.entry if answers else entry
     entry = _entry([entry], place)
     lowest, highest = _range(*_SOLO_RANGE, controls)
+    pace_ticks = min(max(TICKS_PER_BEAT / (period_s * notes_per_s), 3.0), 2.0 * TICKS_PER_BEAT)
     swing = STRAIGHT if metre.is_compound else min(max(timeline.swing, STRAIGHT), _HARDEST_SWING)
     return Outline(
         before=_leading_to(before, entry, bar, period_s, lowest, highest),
@@ -136,10 +154,11 @@ def outline_solo(
         scale=scale,
         key=key,
         home=home,
+        may_stray=True,
         chords=place.chords or (),
         lowest=lowest,
         highest=highest,
-        pace_ticks=min(max(TICKS_PER_BEAT / (period_s * notes_per_s), 3.0), 2.0 * TICKS_PER_BEAT),
+        rhythms=Rhythms(pace_ticks, pace_ticks / 2.5, 3.5 * pace_ticks, 1, is_syncopated=True),
         manner=Manner(period_s, swing, _SOLO_TOUCH, velocity, _SOLO_ACCENT, _SOLO_SPREAD),
     )
 
@@ -164,6 +183,17 @@ def with_range(outline: Outline, controls: AnswerControls) -> Outline:
     """With any bound that the player has set since."""
     lowest, highest = _range(outline.lowest + _REACH, outline.highest - _REACH, controls)
     return outline._replace(lowest=lowest, highest=highest)
+
+
+def _rhythms_of(ticks: list[float]) -> Rhythms:
+    spans = [later - tick for tick, later in pairwise(ticks)]
+    places = [int(tick) % TICKS_PER_BEAT for tick in ticks]
+    pace = (ticks[-1] - ticks[0] + TICKS_PER_BEAT / 2) / (len(ticks) - 0.5)
+    ties = (
+        place and place + span > TICKS_PER_BEAT for place, span in zip(places, spans, strict=False)
+    )
+    shortest, longest = min([0.6 * pace, *spans]), max([3 * pace, *spans])
+    return Rhythms(pace, shortest, longest, sum({1 << place for place in places}), any(ties))
 
 
 def _entry(wished: list[int], place: Place) -> int:

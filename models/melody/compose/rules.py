@@ -9,13 +9,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from sideman.models.hypernetwork.views import Floats, Values
-from sideman.models.jit import inlined, kernel
 from sideman.models.melody.features import pitch_views, rhythm_views
-from sideman.models.melody.features.form import A_PHRASE_AGO
 from sideman.models.melody.judge import kept_notes
 from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.quantising import STRAIGHT
+from sideman.models.melody.notation.relations import A_PHRASE_AGO
 from sideman.models.melody.notation.staff import SPAN_TICKS, TICKS_PER_BEAT, Staff, has_tone
+from sideman.models.subroutine import subroutine
 
 # One phrase of a line. Ticks are counted from the line's first bar line.
 PLAN = np.dtype(
@@ -35,12 +35,19 @@ PLAN = np.dtype(
         ("highest", "i8"),
         ("key", "i8"),
         ("signature", "i8"),  # a bit for each of the key's pitch classes
+        ("colours", "i8"),  # and for each of those that tell its scale from major or minor
         ("longest_quote", "i8"),  # the most notes that may be as they were a phrase ago
         ("chromatic", "f8"),  # added to the score of a note outside the scale
+        ("repeating", "f8"),  # and to that of the last pitch again
+        ("centring", "f8"),  # and for each semitone from the middle of the range
         ("temperature", "f8"),
         ("quoting", "f8"),  # added to the score of doing as was done a phrase ago
         ("busyness", "f8"),  # added to a score for each halving of the span
         ("pace_ticks", "f8"),  # the mean span to aim for
+        ("short_ticks", "f8"),  # a shorter span would be a flurry out of nowhere
+        ("long_ticks", "f8"),  # and a longer one would hold the phrase up
+        ("places", "i8"),  # a bit for each tick of a beat on which a note is no surprise
+        ("tying", "f8"),  # added to the score of holding an off-beat over the next beat
         ("period_s", "f8"),
         ("swing", "f8"),
         ("theme_pitch", "f8"),  # added to the score of the theme's own pitch
@@ -53,33 +60,35 @@ Plan: TypeAlias = Any  # a PLAN record
 
 # A stronger rule wins where they cannot all be kept.
 NEVER, AVOID = -1000.0, -100.0
-_CHORD_TONE = np.array([4.0, 1.5, 0.7, 0.2, 0.1, 0.0])  # by the weight of its place
+_CHORD_TONE = np.array([4.0, 1.0, 0.4, 0.0, 0.0, 0.0])  # by the weight of its place
 _CLASH = -1.0  # times that, for a note a semitone above the chord's
 _HELD_CLASH = -3.0  # for holding such a note longer than a beat
 _PASSING_TICKS = TICKS_PER_BEAT // 2  # the longest that a note outside the scale lasts
 _WHOLE_TONE_RESOLUTION = -2.0
 _ECHO = -8.0  # for quoting past the limit
 _LUNGE = -3.0  # for a leap of more than an octave
-_CATCHING_UP = 0.3  # busyness, for each note that the answer is behind its pace
+_CATCHING_UP = 0.4  # busyness, for each note that the answer is behind its pace
 _SLACK_NOTES, _SLACK_SHARE = 1.5, 0.15  # behind or ahead, that need no correcting
+_DAWDLING = _FLURRY = _STRANGE_PLACE = -2.5
+_COLOUR = 1.0
 _SWUNG_SIXTEENTH = -3.0
 _LOG_SPANS = np.log2(SPAN_TICKS / TICKS_PER_BEAT)
-_SAME_PITCH, _SAME_STEP = 3, 2  # the middle values of their views
+_SAME_PITCH = 3  # the middle value of its view
 
 
-@inlined
+@subroutine
 def is_last(staff: Staff, note: int, plan: Plan) -> bool:
     return bool(note == plan.last or staff[row.TICK, note] >= plan.close)
 
 
-@inlined
+@subroutine
 def _is_outside(staff: Staff, note: int) -> bool:
     """Whether a note has to pass and resolve. The player's own are written with no scale."""
     scale = int(staff[row.SCALE, note])
     return bool(scale) and not has_tone(scale, int(staff[row.PITCH, note]))
 
 
-@kernel
+@subroutine
 def shape_pitches(scores: Floats, options: Values, staff: Staff, note: int, plan: Plan) -> None:
     _keep_to_scale(scores, staff, note, plan)
     last, closes = row.pitch_before(staff, note, 1), is_last(staff, note, plan)
@@ -88,24 +97,25 @@ def shape_pitches(scores: Floats, options: Values, staff: Staff, note: int, plan
     for candidate in range(len(scores)):
         pitch, role = plan.lowest + candidate, options[pitch_views.CHORD, candidate]
         is_same = options[pitch_views.FROM_EARLIER + A_PHRASE_AGO, candidate] == _SAME_PITCH
-        is_sequence = options[pitch_views.TURN_EARLIER + A_PHRASE_AGO, candidate] == _SAME_STEP
-        # Turned down, quoting first moves a motif to another pitch, and only then gives it up.
         scores[candidate] += is_same * (plan.quoting + _ECHO * is_quoted_out)
-        scores[candidate] += is_sequence * (0.5 - abs(plan.quoting + 0.5)) * (plan.quoting < 0)
         scores[candidate] += stress * ((role == 1) + _CLASH * (role == 2) / 2)
         scores[candidate] += _LUNGE * (last > 0 and abs(pitch - last) > 12)
+        scores[candidate] += plan.repeating * (pitch == last) + _COLOUR * has_tone(
+            plan.colours, pitch
+        )
+        scores[candidate] += plan.centring * abs(candidate - len(scores) / 2)
         if closes:
             rests = pitch == plan.goal if plan.goal else has_tone(plan.rest_tones, pitch)
             scores[candidate] += 3 * NEVER * (not rests)
 
 
-@kernel
+@subroutine
 def _keep_to_scale(scores: Floats, staff: Staff, note: int, plan: Plan) -> None:
     """A note outside the scale comes off the strong beats, and moves by step into the scale."""
     scale, tick = int(staff[row.SCALE, note]), int(staff[row.TICK, note])
     last = row.pitch_before(staff, note, 1)
     resolves = last > 0 and _is_outside(staff, note - 1)
-    is_cornered = plan.close - tick <= _PASSING_TICKS or note + 1 >= plan.last
+    is_cornered = plan.close - tick <= _PASSING_TICKS or note + 1 >= plan.last or note == plan.first
     may_stray = row.weight(tick, plan.metre) > row.HALF_BAR and not is_cornered and not resolves
     # A style thinks in major and minor: what it would give to a note of the key that the scale
     # alters goes to the altered note.
@@ -124,7 +134,7 @@ def _keep_to_scale(scores: Floats, staff: Staff, note: int, plan: Plan) -> None:
             scores[candidate] += _WHOLE_TONE_RESOLUTION if abs(pitch - last) == 2 else AVOID
 
 
-@kernel
+@subroutine
 def shape_spans(scores: Floats, options: Values, staff: Staff, note: int, plan: Plan) -> None:
     """Keep the pace and one division of each beat, and bring the last note in where it is due."""
     tick, played = int(staff[row.TICK, note]), note - plan.first
@@ -137,10 +147,13 @@ def shape_spans(scores: Floats, options: Values, staff: Staff, note: int, plan: 
         ticks = SPAN_TICKS[span]
         scores[span] -= (plan.busyness + _CATCHING_UP * behind) * _LOG_SPANS[span]
         scores[span] += plan.quoting / 2 * (options[rhythm_views.ONSETS + A_PHRASE_AGO, span] == 0)
+        scores[span] += _DAWDLING * (ticks > plan.long_ticks) + _FLURRY * (ticks < plan.short_ticks)
         scores[span] += _HELD_CLASH * (clashes and ticks > TICKS_PER_BEAT)
         scores[span] += 5 * AVOID * (passes and ticks > _PASSING_TICKS)
         place, landing = tick % TICKS_PER_BEAT, (tick + ticks) % TICKS_PER_BEAT
         duple, triple = place % 3 == 0 and landing % 3 == 0, place % 2 == 0 and landing % 2 == 0
+        scores[span] += _STRANGE_PLACE * (not plan.places >> landing & 1)
+        scores[span] += plan.tying * (place > 0 and place + ticks > TICKS_PER_BEAT)
         # A triplet stays within its beat, and does not start after a silent one.
         strays = not duple and 0 < landing < ticks
         if plan.metre % 2:

@@ -1,10 +1,10 @@
 """Working out the pitch views of the bar, the phrase and the chords."""
 
 from sideman.models.hypernetwork.views import Integers, Values
-from sideman.models.jit import inlined, kernel
 from sideman.models.melody.features import form
 from sideman.models.melody.features import pitch_views as view
 from sideman.models.melody.notation import staff as row
+from sideman.models.melody.notation.relations import KIND_COUNT
 from sideman.models.melody.notation.staff import (
     TICKS_PER_BEAT,
     Staff,
@@ -12,24 +12,18 @@ from sideman.models.melody.notation.staff import (
     has_tone,
     scale_steps,
 )
+from sideman.models.subroutine import subroutine
 
 _ACCENT_NOTES = 12  # how far back a note on a strong beat is looked for
 
 
-@kernel
-def see_bars(staff: Staff, note: int, pitches: Integers, context: Values, options: Values) -> None:
-    _see_phrase(staff, note, pitches, context, options)
-    _see_earlier_bars(staff, note, pitches, context, options)
-    _see_chords(staff, note, pitches, context, options)
-
-
-@kernel
+@subroutine
 def _weight(staff: Staff, note: int) -> int:
     return row.weight(int(staff[row.INTO_PHRASE, note]), int(staff[row.METRE, note]))
 
 
-@inlined
-def _see_phrase(
+@subroutine
+def see_phrase(
     staff: Staff, note: int, pitches: Integers, context: Values, options: Values
 ) -> None:
     count, goal, accent = row.remembered(staff, note), int(staff[row.GOAL, note]), 0
@@ -40,6 +34,7 @@ def _see_phrase(
         form.progress(staff, note),
         staff[row.ANSWERS, note],
     )
+    context[view.RELATION] = staff[row.RELATION, note] % KIND_COUNT
     context[view.TO_CLOSE] = form.to_close(goal, int(staff[row.TO_CLOSE, note]))
     context[view.GOAL] = row.degree(goal, int(staff[row.KEY, note]) if goal else -1)
     for then in range(note - min(count, _ACCENT_NOTES), note):
@@ -52,8 +47,8 @@ def _see_phrase(
         options[view.FROM_ACCENT, candidate] = from_accent if accent else 11
 
 
-@inlined
-def _see_earlier_bars(
+@subroutine
+def see_earlier_bars(
     staff: Staff, note: int, pitches: Integers, context: Values, options: Values
 ) -> None:
     last = row.pitch_before(staff, note, 1)
@@ -70,14 +65,14 @@ def _see_earlier_bars(
             apart, turn = scale_steps(pitch - pitch_then), scale_steps(pitch - last) - step_then
             options[view.FROM_EARLIER + lag, candidate] = centred(apart, 3) if meeting else 7
             options[view.TURN_EARLIER + lag, candidate] = centred(turn, 2) if meeting else 5
-            if pitch == pitch_then:
+            if pitch == pitch_then and lag != form.MODEL:
                 options[view.RESTATED, candidate] = min(
                     options[view.RESTATED, candidate] + trust, 7
                 )
 
 
-@inlined
-def _see_chords(
+@subroutine
+def see_chords(
     staff: Staff, note: int, pitches: Integers, context: Values, options: Values
 ) -> None:
     chord, root = int(staff[row.CHORD, note]), int(staff[row.ROOT, note])
@@ -94,7 +89,7 @@ def _see_chords(
         options[view.NEXT_CHORD, candidate] = row.chord_role(pitch, coming)
 
 
-@kernel
+@subroutine
 def _quality(chord: int, root: int) -> int:
     """An index of `QUALITIES`."""
     is_minor = has_tone(chord, root + 3)

@@ -67,6 +67,15 @@ _PITCH_FOUNDERS = """
 0.03 follows-phrase progress turn from-phrase, follows-phrase to-close from-phrase
 0.03 to-close goal from-goal, to-close contour from-goal, to-close turn from-phrase
 0.02 weight solfa-1 solfa, time weight step-1 step, weight restated, progress turn pitch-run
+0.03 diatonic turn-8bars, compass agreement turn-8bars, mirrors-2bars sequential agreement
+0.03 length-1 agreement, heard agreement, mirrors-2bars from-8bars, from-phrase turn-8bars
+0.03 sequential restated turn-phrase, density contour from-echo, lengthening weight preceded
+0.03 follows-phrase length-1 meets-phrase from-phrase, interval-1 from-accent from-phrase
+0.03 time agreement, lengthening weight-1 from-bar step, follows-bar sequence, weight step-run
+0.2 relation meets-model from-model, relation meets-model turn-model
+0.06 relation weight from-model, relation weight turn-model, relation follows-model from-model
+0.06 relation to-close from-model, relation restated, relation pitch-run, relation from-phrase
+0.06 relation mirrors-model turn-model
 0.06 weight chord, quality over-root, change next-chord
 0.03 quality weight over-root, chord-1 chord contour, change chord-1 chord
 """
@@ -82,6 +91,8 @@ _RHYTHM_FOUNDERS = """
 0.05 place span-1 span, span-1 span-2 span, since-long span, degree span, step span, chord span
 0.03 place span-1 span-2 span, span-1 span-2 span-3 span, span-2 span-4 span, span-1 run
 0.03 place density span, place since-long span, place step span, step step-1 span, echo motif
+0.2 relation shares-model onsets-model
+0.09 relation keeps-model onsets-model, relation to-close onsets-model, relation used
 0.09 time lands crosses, to-close leaves, keeps-phrase shares-phrase onsets-phrase
 0.05 keeps-2bars shares-2bars onsets-2bars, keeps-bar shares-bar onsets-bar, change
 0.05 keeps-8bars shares-8bars onsets-8bars, time beat place span, from-goal leaves, chord change

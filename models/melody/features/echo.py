@@ -14,10 +14,11 @@ from sideman.models.hypernetwork.views import (
     octaves,
     odds_level,
 )
-from sideman.models.jit import inlined, kernel
+from sideman.models.jit import inlined
 from sideman.models.melody.features import pitch_views as view
 from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.staff import Staff, centred, clamp, scale_steps
+from sideman.models.subroutine import subroutine
 
 _DEPTH = 8  # notes compared
 
@@ -53,7 +54,7 @@ def _bar_likeness(units: int) -> int:
 _BAR_LIKENESS = np.array([_bar_likeness(units) for units in range(48)], np.float32)
 
 
-@kernel
+@subroutine
 def resemblance(staff: Staff, note: int, gains: Floats) -> Floats:
     """How like the lead-up to `note` is the lead-up to each remembered note, oldest first.
 
@@ -90,7 +91,7 @@ def run_length(staff: Staff, of: int, then: int, note: int, limit: int) -> int:
     return length
 
 
-@kernel
+@subroutine
 def _commonest_length_s(staff: Staff, note: int) -> float:
     counts, most, length_s = np.zeros(64, np.float32), 0.0, 0.0
     for then in range(note - min(row.remembered(staff, note), 32), note):
@@ -101,7 +102,7 @@ def _commonest_length_s(staff: Staff, note: int) -> float:
     return max(length_s, row.SHORTEST_S)
 
 
-@kernel
+@subroutine
 def see_echoes(
     staff: Staff,
     note: int,

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable
 
-from sideman.models.jit import inlined, kernel
+from sideman.models.jit import inlined
 from sideman.models.melody.notation import staff as row
+from sideman.models.melody.notation.relations import A_PHRASE_AGO, KIND_COUNT, MODELS
 from sideman.models.melody.notation.staff import PHRASE_BARS, Staff
+from sideman.models.subroutine import subroutine
 
-LAGS = ("bar", "2bars", "phrase", "8bars")  # how long ago
-LAG_COUNT, A_PHRASE_AGO = len(LAGS), LAGS.index("phrase")
+LAGS = (*MODELS, "8bars", "model")  # how long ago; the last is whichever its bar is modelled on
+LAG_COUNT, MODEL = len(LAGS), LAGS.index("model")
 MEETINGS = ["?", "between notes", "on a note"]
 ON_A_NOTE = 2
 # Whether the last note was as it was then, and in how many quarters of the last eight that held.
@@ -33,7 +35,7 @@ def time(metre: int) -> int:
     return 0 if not metre else metre - 3 if 4 <= metre <= 9 else 7
 
 
-@inlined
+@subroutine
 def progress(staff: Staff, note: int) -> int:
     """An index of `PROGRESS`."""
     metre, tick = int(staff[row.METRE, note]), int(staff[row.INTO_PHRASE, note])
@@ -42,7 +44,7 @@ def progress(staff: Staff, note: int) -> int:
     return 2 if tick < 0 else 3 + 2 * tick // row.bar_ticks(metre) % (2 * PHRASE_BARS)
 
 
-@inlined
+@subroutine
 def to_close(goal: int, ticks: int) -> int:
     """An index of `TO_CLOSE`."""
     level = 1
@@ -51,15 +53,17 @@ def to_close(goal: int, ticks: int) -> int:
     return level if goal else 0
 
 
-@inlined
+@subroutine
 def lag_length(staff: Staff, note: int, lag: int) -> float:
+    if lag == MODEL:
+        lag = A_PHRASE_AGO - int(staff[row.RELATION, note]) // KIND_COUNT
     bars = 1 << lag
     return float(
         staff[row.LAG, note] if lag == A_PHRASE_AGO else bars * staff[row.BAR_LENGTH, note]
     )
 
 
-@kernel
+@subroutine
 def look_back(staff: Staff, note: int, lag: int) -> tuple[int, int, int, int, int]:
     """The first note at or after the same place, one of `LAGS` ago.
 
@@ -95,7 +99,7 @@ def look_back(staff: Staff, note: int, lag: int) -> tuple[int, int, int, int, in
     )
 
 
-@kernel
+@subroutine
 def _likeness(matches: int, compared: int) -> int:
     count = 0
     for back in range(compared):

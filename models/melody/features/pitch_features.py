@@ -15,10 +15,11 @@ from sideman.models.hypernetwork.views import (
 )
 from sideman.models.jit import inlined, kernel
 from sideman.models.melody.features import pitch_views as view
-from sideman.models.melody.features.bar_features import see_bars
+from sideman.models.melody.features.bar_features import see_chords, see_earlier_bars, see_phrase
 from sideman.models.melody.features.echo import see_echoes
 from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.staff import Staff, centred, clamp, scale_steps
+from sideman.models.subroutine import subroutine
 
 _FADE = 0.96  # of a habit, with each note
 _RANGE_NOTES = 64
@@ -27,14 +28,16 @@ _MAJOR_SCALE = np.array([0, 2, 4, 5, 7, 9, 11])
 _LOWEST_OPENING, _OPENINGS = view.OPENING_PITCHES.start, len(view.OPENING_PITCHES)
 
 
-@kernel
+@subroutine
 def see_pitch(staff: Staff, note: int, pitches: Integers, context: Values, options: Values) -> None:
     """Fill in every view for the note at column `note`, from the columns before it."""
     usual_length = _see_habits(staff, note, pitches, context, options)
     _see_recent_notes(staff, note, usual_length, context)
     _see_moves(staff, note, pitches, options)
     see_echoes(staff, note, usual_length, pitches, context, options)
-    see_bars(staff, note, pitches, context, options)
+    see_phrase(staff, note, pitches, context, options)
+    see_earlier_bars(staff, note, pitches, context, options)
+    see_chords(staff, note, pitches, context, options)
 
 
 @kernel
@@ -45,12 +48,12 @@ def see_pitches(
         see_pitch(staff, notes[index], pitches, contexts[index], options[index])
 
 
-@inlined
+@subroutine
 def _length_level(log_ratio: float) -> int:
     return centred(round(1.7 * log_ratio), 3)
 
 
-@kernel
+@subroutine
 def _see_recent_notes(staff: Staff, note: int, usual_length: float, context: Values) -> None:
     count, key = row.remembered(staff, note), int(staff[row.KEY, note])
     context[view.MODE] = 2 if key < 0 else key // 12
@@ -80,7 +83,7 @@ def _see_recent_notes(staff: Staff, note: int, usual_length: float, context: Val
     context[view.SINCE_LONG], context[view.DENSITY] = count_level(since_long), dense // 3
 
 
-@kernel
+@subroutine
 def _see_moves(staff: Staff, note: int, pitches: Integers, options: Values) -> None:
     count, key = row.remembered(staff, note), int(staff[row.KEY, note])
     last, second_last = row.pitch_before(staff, note, 1), row.pitch_before(staff, note, 2)
@@ -107,7 +110,7 @@ def past_the_opening(options: Values) -> None:
         options[view.OPENING, candidate] = _OPENINGS
 
 
-@kernel
+@subroutine
 def _see_habits(
     staff: Staff, note: int, pitches: Integers, context: Values, options: Values
 ) -> float:
@@ -165,7 +168,7 @@ def _see_habits(
     return length_sum / total
 
 
-@kernel
+@subroutine
 def _diatonic_shares(held_s: Floats) -> NDArray[np.float64]:
     """How likely each pitch class is to be in the scale, weighing the twelve by how they fit."""
     shares, total = np.zeros(12), 0.0

@@ -7,6 +7,7 @@ and so on.
 
 from sideman.models.hypernetwork.views import Views, levels, signed
 from sideman.models.melody.features import form
+from sideman.models.melody.notation.relations import KINDS
 from sideman.models.melody.notation.staff import CHORD_ROLES, DEGREES, SOLFA, WEIGHTS
 
 VIEWS = Views()
@@ -81,6 +82,7 @@ WEIGHT = VIEWS.context("weight", WEIGHTS)
 WEIGHT_1 = VIEWS.context("weight-1", WEIGHTS)
 PROGRESS = VIEWS.context("progress", form.PROGRESS)
 TURN = VIEWS.context("turn", form.TURNS)
+RELATION = VIEWS.context("relation", KINDS)
 TO_CLOSE = VIEWS.context("to-close", form.TO_CLOSE)
 GOAL = VIEWS.context("goal", DEGREES)
 FROM_GOAL = VIEWS.option("from-goal", [*signed(7), "?"])

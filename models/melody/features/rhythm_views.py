@@ -19,7 +19,9 @@ from sideman.models.jit import kernel
 from sideman.models.melody.features import form
 from sideman.models.melody.features.echo import ear, resemblance, run_length
 from sideman.models.melody.notation import staff as row
+from sideman.models.melody.notation.relations import KIND_COUNT, KINDS
 from sideman.models.melody.notation.staff import SPAN_TICKS, TICKS_PER_BEAT, Staff, centred, clamp
+from sideman.models.subroutine import subroutine
 
 VIEWS = Views()
 _RECENT_NOTES = 4
@@ -49,6 +51,7 @@ TIME = VIEWS.context("time", form.TIMES)
 BEAT = VIEWS.context("beat", [1, 2, 3, "4+", "?"])
 PROGRESS = VIEWS.context("progress", form.PROGRESS)
 TURN = VIEWS.context("turn", form.TURNS)
+RELATION = VIEWS.context("relation", KINDS)
 TO_CLOSE = VIEWS.context("to-close", form.TO_CLOSE)
 FROM_GOAL = VIEWS.context("from-goal", [0, 1, 2, "3+", "?"])  # in steps, either way
 LANDS = VIEWS.option("lands", row.WEIGHTS)
@@ -69,7 +72,7 @@ _BY_RHYTHM = ear(pitch=(0.0, 0.0), step=(0.2, 0.7), length=(3.0, 0.75), opening=
 _BY_MOTIF = ear(pitch=(1.5, 0.7), step=(1.5, 0.7), length=(1.0, 0.7), opening=1.0)
 
 
-@kernel
+@subroutine
 def see_rhythm(staff: Staff, note: int, spans: Integers, context: Values, options: Values) -> None:
     """Fill in every view for the note at column `note`, from its pitch and the columns before."""
     count, tick = row.remembered(staff, note), int(staff[row.TICK, note])
@@ -131,7 +134,7 @@ def see_rhythm(staff: Staff, note: int, spans: Integers, context: Values, option
     _see_earlier_bars(staff, note, spans, context, options)
 
 
-@kernel
+@subroutine
 def _see_bar(staff: Staff, note: int, spans: Integers, context: Values, options: Values) -> None:
     metre, tick = int(staff[row.METRE, note]), int(staff[row.INTO_PHRASE, note])
     goal, to_close = int(staff[row.GOAL, note]), int(staff[row.TO_CLOSE, note])
@@ -139,6 +142,7 @@ def _see_bar(staff: Staff, note: int, spans: Integers, context: Values, options:
     context[TIME], context[PROGRESS] = form.time(metre), form.progress(staff, note)
     context[BEAT] = min(tick % row.bar_ticks(metre) // TICKS_PER_BEAT, 3) if metre else 4
     context[TURN], context[TO_CLOSE] = staff[row.ANSWERS, note], form.to_close(goal, to_close)
+    context[RELATION] = staff[row.RELATION, note] % KIND_COUNT
     from_goal = abs(row.scale_steps(int(staff[row.PITCH, note]) - goal))
     context[FROM_GOAL] = min(from_goal, 3) if goal else 4
     for candidate in range(len(spans)):
@@ -156,7 +160,7 @@ def _see_bar(staff: Staff, note: int, spans: Integers, context: Values, options:
         options[CHANGE, candidate] = change if staff[row.NEXT_CHORD, note] else 0
 
 
-@kernel
+@subroutine
 def _see_earlier_bars(
     staff: Staff, note: int, spans: Integers, context: Values, options: Values
 ) -> None:

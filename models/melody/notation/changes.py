@@ -37,7 +37,13 @@ def change_table(
 @cache
 def _tones(chord: Chord, scale: Scale | None) -> tuple[int, int, int]:
     home = scale or Scale(chord.root, "major")
-    return tone_bits(chord.pitch_classes), chord.root, tone_bits(chord.scale(home))
+    own = tone_bits(chord.pitch_classes)
+    return own, chord.root, own | tone_bits(chord.scale(home)) & ~passing_tones(home)
+
+
+def passing_tones(scale: Scale) -> int:
+    """A blues's flat fifth is of its scale, but is no place to stay."""
+    return tone_bits([scale.tonic + 6]) * (scale.name == "blues")
 
 
 @kernel

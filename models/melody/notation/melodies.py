@@ -11,6 +11,7 @@ from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.changes import change_table, write_chords
 from sideman.models.melody.notation.phrasing import write_phrases
 from sideman.models.melody.notation.quantising import notate
+from sideman.models.melody.notation.relations import write_relations
 from sideman.models.melody.notation.staff import PHRASE_BARS, TICKS_PER_BEAT, Staff
 from sideman.models.music.beat_map import BeatMap
 from sideman.models.music.chords import ChordChange, PlannedChord
@@ -36,6 +37,7 @@ class Tune:
         notate(self.line, beats, metres[len(metres) // 2].is_compound, staff, 0)
         staff[row.KEY] = self.keys
         write_phrases(staff, self.beat_map)
+        write_relations(staff)
         changes = np.round(2 * self.beat_map.beats_at([time_s for time_s, _ in self.chords])) / 2
         chords = map(PlannedChord, changes.tolist(), (chord for _, chord in self.chords))
         write_chords(staff, 0, len(self.line), change_table(chords))

@@ -10,6 +10,7 @@ from sideman.models.music.beat_map import BeatMap
 _SILENCE_BARS = 2.5  # a note so long, with its rest, closes a phrase wherever it falls
 _BAR_WORTH = np.array([0.0, 0.0, 0.3, 1.0])  # of a close in each bar of the phrase
 _PLACE_WORTH = 1.3  # of one on a strong beat
+_SAME_ENTRY_WORTH = 2.2  # of one after which the next phrase starts as this one did
 
 
 def write_phrases(staff: Staff, beat_map: BeatMap) -> None:
@@ -22,6 +23,7 @@ def write_phrases(staff: Staff, beat_map: BeatMap) -> None:
     # Of two equal notes, the later closes.
     worth = spans * np.where(is_strong, _PLACE_WORTH, 1) * (1 + 0.01 * places / lengths)
     staff[row.METRE], staff[row.BAR_LENGTH] = metres, lengths
+    following = np.append(np.arange(1, len(ticks)), 0)
     first, count, last_bar = 0, 0, None
     while first < len(ticks):
         bar = bars[first] + (2 * places[first] >= lengths[first])
@@ -30,6 +32,7 @@ def write_phrases(staff: Staff, beat_map: BeatMap) -> None:
         within = slice(first, max(np.searchsorted(bars, bar + PHRASE_BARS), first + 1))
         silences = np.flatnonzero(spans[within] >= _SILENCE_BARS)
         merits = worth[within] * _BAR_WORTH[np.maximum(bars[within] - bar, 0)]
+        merits[places[following[within]] == places[first]] *= _SAME_ENTRY_WORTH
         close = first + int(silences[0] if len(silences) else merits.argmax())
         close = close if len(silences) or merits.any() else within.stop - 1
         phrase = slice(first, close + 1)

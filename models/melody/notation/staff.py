@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from sideman.models.jit import inlined
 from sideman.models.music.timeline import Metre
+from sideman.models.subroutine import subroutine
 
 Staff: TypeAlias = NDArray[np.float32]
 
@@ -29,17 +30,18 @@ OPENS = 12  # 1 if it is its phrase's first note
 ANSWERS = 13  # 1 if its phrase is the second of a pair
 GOAL = 14  # the pitch that its phrase will close on; 0 if that is not planned
 TO_CLOSE = 15  # ticks until then
+RELATION = 16  # of its bar to an earlier one, as `relations.code` gives it; 0 if not planned
 # Known once it has sounded:
-PITCH = 16
-STEP = 17  # from the note before, in steps of a scale
-ONSET_S = 18
-TICK = 19  # its onset as written; a beat falls on every TICKS_PER_BEAT
-HELD_S = 20  # as if played legato
-LOG_HELD = 21
+PITCH = 17
+STEP = 18  # from the note before, in steps of a scale
+ONSET_S = 19
+TICK = 20  # its onset as written; a beat falls on every TICKS_PER_BEAT
+HELD_S = 21  # as if played legato
+LOG_HELD = 22
 # Known once the next has begun:
-LOG_SPAN = 22  # log2 of the seconds to the next onset
-SPAN = 23  # the same as a note value: an index of SPAN_TICKS
-ROWS = 24
+LOG_SPAN = 23  # log2 of the seconds to the next onset
+SPAN = 24  # the same as a note value: an index of SPAN_TICKS
+ROWS = 25
 
 PHRASE_BARS = 4
 TICKS_PER_BEAT = 12
@@ -68,7 +70,7 @@ def tone_bits(pitches: Iterable[int]) -> int:
     return sum({1 << pitch % 12 for pitch in pitches})
 
 
-@inlined
+@subroutine
 def has_tone(bits: int, pitch: int) -> bool:
     return bool(bits >> pitch % 12 & 1)
 
@@ -78,7 +80,7 @@ def bar_ticks(metre: int) -> int:
     return metre // 2 * TICKS_PER_BEAT
 
 
-@inlined
+@subroutine
 def weight(tick: int, metre: int) -> int:
     """An index of `WEIGHTS`, for a tick counted from any bar line."""
     if not metre:
@@ -89,7 +91,7 @@ def weight(tick: int, metre: int) -> int:
     return DOWNBEAT if place == 0 else HALF_BAR if 2 * place == bar_ticks(metre) else BEAT
 
 
-@inlined
+@subroutine
 def scale_steps(semitones: int) -> int:
     """An interval's size whatever its quality, so that a motif matches itself a third higher."""
     size = abs(semitones)
@@ -108,19 +110,19 @@ def centred(value: int, limit: int) -> int:
     return min(max(value, -limit), limit) + limit
 
 
-@inlined
+@subroutine
 def degree(pitch: int, key: int) -> int:
     """An index of `DEGREES`."""
     return 24 if key < 0 else (pitch - key) % 12 + 12 * (key >= 12)
 
 
-@inlined
+@subroutine
 def solfa(pitch: int, key: int) -> int:
     """The degree in the relative major, which stays put when only the mode is in doubt."""
     return 12 if key < 0 else (pitch - key - 3 * (key >= 12)) % 12
 
 
-@inlined
+@subroutine
 def chord_role(pitch: int, chord: int) -> int:
     """An index of `CHORD_ROLES`."""
     if not chord:
@@ -128,7 +130,7 @@ def chord_role(pitch: int, chord: int) -> int:
     return 1 if has_tone(chord, pitch) else 2 if has_tone(chord, pitch - 1) else 3
 
 
-@inlined
+@subroutine
 def remembered(staff: Staff, note: int) -> int:
     """How many notes before this one can be looked at."""
     return min(int(staff[HEARD, note]), MEMORY_NOTES)
@@ -145,7 +147,7 @@ def released_s(staff: Staff, note: int) -> float:
     return float(staff[ONSET_S, note] + staff[HELD_S, note])
 
 
-@inlined
+@subroutine
 def write_pitch(staff: Staff, note: int, pitch: int) -> None:
     staff[PITCH, note] = pitch
     if staff[HEARD, note]:

@@ -12,11 +12,12 @@ from sideman.models.melody.improviser import Improviser, upbeat_beats
 from sideman.models.melody.style import Style
 from sideman.models.melody.turn import AnswerControls, CuePhrase, Place
 from sideman.models.music.chords import QUALITY_STEPS, Chord, ChordChange, PlannedChord
+from sideman.models.music.keys import Key
 from sideman.models.music.performance import NOTE
 from sideman.models.music.scales import SCALE_STEPS, Scale
 from sideman.models.music.timeline import Metre, Timeline
 from sideman.trained.catalogue import style_names
-from tests.melodies import changes, cue, improviser
+from tests.melodies import PHRASE, changes, cue, improviser
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 QUESTION = "G3 | C4 D4:1/2 E4:1/2 G4 E4 | A4 G4 E4 C4 | F4 E4:1/2 D4:1/2 E4 C4 | D4:3"
@@ -110,6 +111,12 @@ def test_the_answer_is_the_same_in_every_key():
     assert (pitches(in_c) - 18).tolist() == pitches(in_f_sharp).tolist()
 
 
+@pytest.mark.parametrize("key", ["C minor", "F# major"])
+def test_a_key_locked_against_the_cue_wins(key):
+    played = answers(replace(cue(key=key), is_locked=True))
+    assert np.isin(pitches(*played) % 12, Key.parse(key).scale).all()
+
+
 @pytest.mark.parametrize(
     ("name", "text"),
     [
@@ -178,6 +185,14 @@ def test_a_solo_breathes_and_moves_on():
     assert downbeats_in_chord(played) > 0.8
 
 
+def test_a_solo_follows_the_players_loudness_and_busyness():
+    calm, wild = solo(6, 40, 0), solo(6, 110, 1)
+    assert len(pitches(*wild)) > 2 * len(pitches(*calm))
+    for played, loudness in ((calm, 40), (wild, 110)):
+        velocities = [note.velocity for phrase in played for note in phrase.notes]
+        assert np.mean(velocities) == pytest.approx(loudness, abs=4)
+
+
 @pytest.mark.parametrize(("velocity", "legato"), [(25, 0.3), (110, 0.95)])
 def test_it_follows_the_players_loudness_and_articulation(velocity, legato):
     (answer,) = answers(cue(velocity=velocity, legato=legato), 1)
@@ -204,6 +219,30 @@ def test_length_can_be_set_four_ways():
     assert all(4 < answer.notes[-1].release_beats <= 6 for answer in answers(count=4, beats=6))
 
 
+@pytest.mark.parametrize(
+    ("dial", "measure"),
+    [
+        ("density", lambda answer: len(answer.notes)),
+        ("adventurousness", lambda answer: np.mean(np.abs(np.diff(pitches(answer))) > 5)),
+        ("quoting", lambda answer: kept(cue(), answer)),
+    ],
+)
+def test_each_dial_raises_what_it_names(dial, measure):
+    low, middle, high = (
+        np.mean([measure(answer) for answer in answers(count=30, **{dial: value})])
+        for value in (0, 0.5, 1)
+    )
+    assert 1.1 * low < middle < high / 1.1
+
+
+@pytest.mark.parametrize("text", [PHRASE, "C4:1/2 D4:1/2 " * 15 + "C4", "C4 E4 G4 E4 " * 3 + "C4"])
+def test_full_quoting_is_no_echo_and_does_not_stick(text):
+    for answer in answers(cue(text), 10, quoting=1, adventurousness=0):
+        assert pitches(answer).tolist() != cue(text).notes["pitch"].tolist()
+        bars = [[(n[0] % 4, n.pitch) for n in answer.notes if n[0] // 4 == at] for at in range(4)]
+        assert max(map(bars.count, bars)) < 3
+
+
 @pytest.mark.parametrize("bounds", [{"lowest": 84}, {"highest": 48}, {"lowest": 61, "highest": 61}])
 def test_a_set_range_is_kept_wherever_the_cue_was(bounds):
     played = pitches(*answers(count=3, **bounds))
@@ -214,6 +253,16 @@ def test_a_set_range_is_kept_wherever_the_cue_was(bounds):
 def test_impossible_controls_are_refused_by_name(bad):
     with pytest.raises(SidemanError, match=next(iter(bad))):
         AnswerControls(**bad)
+
+
+def test_a_variation_keeps_much_and_changes_something():
+    player, shares = improviser(), []
+    for theme in answers(count=10, player=player):
+        varied = player.vary(theme, theme.scale)
+        assert pitches(theme).tolist() != pitches(varied).tolist() and varied.bars == theme.bars
+        own = {(note.onset_beats, note.pitch) for note in theme.notes}
+        shares.append(np.mean([(note.onset_beats, note.pitch) in own for note in varied.notes]))
+    assert np.mean(shares) > 0.5
 
 
 def test_a_variation_is_in_the_key_that_now_holds():

@@ -116,19 +116,21 @@ def test_auto_follows_the_player():
     assert player.style_name == "songs"
 
 
-def test_eight_small_styles_ship_with_credits_and_only_common_edges():
+def test_ten_small_styles_ship_with_credits_and_only_common_edges():
     assert style_names() == [
         "default",
         "american",
+        "blues",
         "irish",
         "jazz",
         "lieder",
         "pop",
         "scottish",
         "songs",
+        "waltz",
     ]
     files = [*map(find_style, style_names()), CLASSIFIER_FILE]
-    assert sum(file.stat().st_size for file in files) < 15e6
+    assert sum(file.stat().st_size for file in files) < 5e6
     for card in map(read_card, files):
         assert card.credits and card.recipe["evolution"]["min_works"] == 5
 

@@ -25,7 +25,7 @@ def folder(tmp_path_factory):
 
 def test_styles_are_listed_with_their_credits():
     (listed,) = json_lines("styles")
-    assert len(listed) == 8 and all(style["credits"] for style in listed)
+    assert len(listed) == 10 and all(style["credits"] for style in listed)
 
 
 @pytest.mark.parametrize("name", ["polka", "auto", "~no-such-user/mine", "x" * 300, ""])

@@ -9,7 +9,7 @@ from sideman.models.melody.training import predict_pitches
 from sideman.models.music.performance import Performance
 from sideman.tools.corpus.folders import set_names
 from sideman.tools.corpus.tunes import hear_tune, read_tunes
-from sideman.tools.evaluation.style.exchanges import some_openings
+from sideman.tools.evaluation.style.exchanges import some_exchanges
 from sideman.tools.evaluation.style.forest import real_one_picked
 from sideman.tools.evaluation.style.ngram import predict_by_ngrams
 from sideman.tools.evaluation.style.phrase_measures import score_phrases
@@ -68,9 +68,9 @@ def test_the_bigram_baseline_is_witten_bell():
 QUESTION = "G3 | C4 D4 E4 C4 | G4:2 E4:2 | F4 E4 D4 C4 | D4:3 "
 
 
-def opening(sequel):
+def exchange(sequel):
     tunes = [as_tune(play(QUESTION + sequel).notes, upbeat=1)]
-    return some_openings(tunes, 1, 0)[0]
+    return some_exchanges(tunes, 1, 0)[0]
 
 
 @pytest.mark.parametrize(
@@ -82,18 +82,18 @@ def opening(sequel):
     ],
 )
 def test_phrases_are_measured_on_the_true_bars(sequel, figures):
-    one = opening(sequel)
+    one = exchange(sequel)
     assert msgspec.structs.astuple(score_phrases([one], [one.real], []))[:6] == figures
 
 
 def test_a_run_from_training_is_found_in_any_key():
-    one, training = opening(QUESTION), as_tune(play("A3 D4 E4 F#4 D4 C4").notes)
+    one, training = exchange(QUESTION), as_tune(play("A3 D4 E4 F#4 D4 C4").notes)
     assert score_phrases([one], [one.real], [training]).longest_run_from_training == 5
 
 
 def test_the_forest_sees_through_an_echo_but_not_through_another_real_phrase():
     pytest.importorskip("sklearn")
-    cut = some_openings([as_tune(wandering(n), work=str(n)) for n in range(24)], 24, 0)
+    cut = some_exchanges([as_tune(wandering(n), work=str(n)) for n in range(24)], 24, 0)
     assert real_one_picked(cut, [one.asked for one in cut], 0) > 0.9
     assert real_one_picked(cut, [one.real for one in cut], 0) == 0.5
 

@@ -28,7 +28,7 @@ class WrittenPhrase(NamedTuple):
         return cls(np.rint(np.asarray(ticks)).astype(np.int64), np.array(pitches, np.int64))
 
 
-class Opening(NamedTuple):
+class Exchange(NamedTuple):
     """A tune's first four bars with their upbeat, and its next four."""
 
     cue: CuePhrase  # played a little unevenly, with the true timeline and key
@@ -41,12 +41,12 @@ class Opening(NamedTuple):
         return self.cue.timeline.metre.beats * TICKS_PER_BEAT
 
 
-def some_openings(tunes: Sequence[Tune], most: int, seed: int) -> list[Opening]:
+def some_exchanges(tunes: Sequence[Tune], most: int, seed: int) -> list[Exchange]:
     rng = np.random.default_rng(seed)
-    return list(islice(openings([tunes[at] for at in rng.permutation(len(tunes))], rng), most))
+    return list(islice(exchanges([tunes[at] for at in rng.permutation(len(tunes))], rng), most))
 
 
-def openings(tunes: Sequence[Tune], rng: np.random.Generator) -> Iterator[Opening]:
+def exchanges(tunes: Sequence[Tune], rng: np.random.Generator) -> Iterator[Exchange]:
     """Of each tune that keeps one metre for eight bars, and has enough notes in them."""
     for tune in tunes:
         staff = tune.staff()
@@ -62,7 +62,7 @@ def openings(tunes: Sequence[Tune], rng: np.random.Generator) -> Iterator[Openin
             asked = WrittenPhrase.of(ticks[:middle], pitches[:middle])
             real = WrittenPhrase.of(ticks[middle:after] - length, pitches[middle:after])
             bar_line = (staff[row.TICK, 0] - entry) / TICKS_PER_BEAT
-            yield Opening(_played(tune, int(middle), bar_line, rng), asked, real, tune.work)
+            yield Exchange(_played(tune, int(middle), bar_line, rng), asked, real, tune.work)
 
 
 def _played(tune: Tune, count: int, bar_line: float, rng: np.random.Generator) -> CuePhrase:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sideman.models.melody.notation.staff import TICKS_PER_BEAT
-from sideman.tools.evaluation.style.exchanges import Opening, WrittenPhrase
+from sideman.tools.evaluation.style.exchanges import Exchange, WrittenPhrase
 from sideman.tools.evaluation.style.phrase_measures import bars_of
 
 FEWEST_WORKS = 20
@@ -18,17 +18,17 @@ _NOTHING = WrittenPhrase.of([0], [0])
 
 
 def real_one_picked(
-    openings: Sequence[Opening], phrases: Sequence[WrittenPhrase], seed: int
+    exchanges: Sequence[Exchange], phrases: Sequence[WrittenPhrase], seed: int
 ) -> float:
     """The share of pairs that it gets right, each by a forest that has not seen that work."""
     from sklearn.ensemble import RandomForestClassifier
     from sklearn.model_selection import GroupKFold
 
-    real = np.array([_features(one, one.real) for one in openings])
-    made = np.array([_features(*pair) for pair in zip(openings, phrases, strict=True)])
+    real = np.array([_features(one, one.real) for one in exchanges])
+    made = np.array([_features(*pair) for pair in zip(exchanges, phrases, strict=True)])
     real_first, real_second = (np.hstack([a, b, a - b]) for a, b in ((real, made), (made, real)))
     margins = np.zeros(len(real))
-    for known, unseen in GroupKFold(_FOLDS).split(real, groups=[one.work for one in openings]):
+    for known, unseen in GroupKFold(_FOLDS).split(real, groups=[one.work for one in exchanges]):
         forest = RandomForestClassifier(_TREES, min_samples_leaf=2, random_state=seed)
         orders = np.vstack([real_first[known], real_second[known]])
         forest.fit(orders, np.repeat([1, 0], len(known)))
@@ -37,10 +37,10 @@ def real_one_picked(
     return float((np.sign(margins).mean() + 1) / 2)
 
 
-def _features(opening: Opening, phrase: WrittenPhrase) -> list[float]:
-    phrase, bar = phrase if len(phrase.ticks) else _NOTHING, opening.bar_ticks
-    own, cues = _described(phrase, bar), _described(opening.asked, bar)
-    return [*own, *np.subtract(own, cues), *_repetition(opening.asked, phrase, bar)]
+def _features(exchange: Exchange, phrase: WrittenPhrase) -> list[float]:
+    phrase, bar = phrase if len(phrase.ticks) else _NOTHING, exchange.bar_ticks
+    own, cues = _described(phrase, bar), _described(exchange.asked, bar)
+    return [*own, *np.subtract(own, cues), *_repetition(exchange.asked, phrase, bar)]
 
 
 def _described(phrase: WrittenPhrase, bar: int) -> list[float]:

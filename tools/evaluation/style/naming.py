@@ -12,7 +12,7 @@ from sideman.models.melody.improviser import Improviser
 from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.melodies import Tune
 from sideman.models.melody.notation.staff import SPAN_TICKS, Staff
-from sideman.tools.evaluation.style.exchanges import some_openings
+from sideman.tools.evaluation.style.exchanges import some_exchanges
 
 
 class Naming(msgspec.Struct):
@@ -41,7 +41,7 @@ def naming(
     scores = {}
     for name, tunes in sets.items():
         improviser = Improviser(repertoire.styles[names.index(name)], seed)
-        asked = [opening.cue for opening in some_openings(tunes, cues, seed)]
+        asked = [exchange.cue for exchange in some_exchanges(tunes, cues, seed)]
         heard = (hear(cue, row.SILENCE).staff for cue in asked)
         answers = (_alone(improviser.answer(cue).draft.line) for cue in asked)
         scores[name] = Naming(

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sideman.models.hypernetwork.views import Integers
 from sideman.models.melody.notation.melodies import Tune
 from sideman.models.melody.notation.staff import TICKS_PER_BEAT
-from sideman.tools.evaluation.style.exchanges import Opening, WrittenPhrase
+from sideman.tools.evaluation.style.exchanges import Exchange, WrittenPhrase
 
 _OPENING_NOTES = 4
 _HASH_BASE = np.uint64(0x9E3779B97F4A7C15)
@@ -31,12 +31,12 @@ class PhraseScores(msgspec.Struct):
 
 
 def score_phrases(
-    openings: Sequence[Opening], phrases: Sequence[WrittenPhrase], training: Sequence[Tune]
+    exchanges: Sequence[Exchange], phrases: Sequence[WrittenPhrase], training: Sequence[Tune]
 ) -> PhraseScores:
     """Runs copied from `training` are measured only if it has any tunes."""
 
-    def mean(measure: Callable[[Opening, WrittenPhrase], float]) -> float:
-        pairs = zip(openings, phrases, strict=True)
+    def mean(measure: Callable[[Exchange, WrittenPhrase], float]) -> float:
+        pairs = zip(exchanges, phrases, strict=True)
         return float(np.mean([len(phrase.ticks) and measure(one, phrase) for one, phrase in pairs]))
 
     measures = _enters, _ends_strongly, _cues_rhythm, _opens_alike, _repeats, _has_bar_thrice
@@ -57,36 +57,36 @@ def bars_of(phrase: WrittenPhrase, bar_ticks: int) -> list[tuple[tuple[int, ...]
     ]
 
 
-def _enters(opening: Opening, phrase: WrittenPhrase) -> bool:
+def _enters(exchange: Exchange, phrase: WrittenPhrase) -> bool:
     """On the bar line, or with an upbeat no longer than the cue's to a note on it."""
-    return 0 in phrase.ticks and phrase.ticks[0] >= min(opening.asked.ticks[0], 0)
+    return 0 in phrase.ticks and phrase.ticks[0] >= min(exchange.asked.ticks[0], 0)
 
 
-def _ends_strongly(opening: Opening, phrase: WrittenPhrase) -> bool:
+def _ends_strongly(exchange: Exchange, phrase: WrittenPhrase) -> bool:
     """On a bar's first beat, or on one that halves it."""
     last = int(phrase.ticks[-1])
-    return last % TICKS_PER_BEAT == 2 * last % opening.bar_ticks == 0
+    return last % TICKS_PER_BEAT == 2 * last % exchange.bar_ticks == 0
 
 
-def _cues_rhythm(opening: Opening, phrase: WrittenPhrase) -> float:
-    known = {places for places, _ in bars_of(opening.asked, opening.bar_ticks)}
-    bars = bars_of(phrase, opening.bar_ticks)
+def _cues_rhythm(exchange: Exchange, phrase: WrittenPhrase) -> float:
+    known = {places for places, _ in bars_of(exchange.asked, exchange.bar_ticks)}
+    bars = bars_of(phrase, exchange.bar_ticks)
     return sum(places in known for places, _ in bars) / max(len(bars), 1)
 
 
-def _opens_alike(opening: Opening, phrase: WrittenPhrase) -> float:
-    pairs = zip(opening.asked.pitches[:_OPENING_NOTES], phrase.pitches, strict=False)
+def _opens_alike(exchange: Exchange, phrase: WrittenPhrase) -> float:
+    pairs = zip(exchange.asked.pitches[:_OPENING_NOTES], phrase.pitches, strict=False)
     return sum(asked == pitch for asked, pitch in pairs) / _OPENING_NOTES
 
 
-def _repeats(opening: Opening, phrase: WrittenPhrase) -> bool:
+def _repeats(exchange: Exchange, phrase: WrittenPhrase) -> bool:
     """Whether nine tenths of the pitches of both are the same, in the same order."""
-    pitches = opening.asked.pitches.tolist(), phrase.pitches.tolist()
+    pitches = exchange.asked.pitches.tolist(), phrase.pitches.tolist()
     return SequenceMatcher(None, *pitches, autojunk=False).ratio() >= 0.9
 
 
-def _has_bar_thrice(opening: Opening, phrase: WrittenPhrase) -> bool:
-    bars = bars_of(phrase, opening.bar_ticks)
+def _has_bar_thrice(exchange: Exchange, phrase: WrittenPhrase) -> bool:
+    bars = bars_of(phrase, exchange.bar_ticks)
     return any(bars.count(bar) >= 3 for bar in bars)
 
 

@@ -17,8 +17,13 @@ from sideman.tools.corpus.folders import set_names
 from sideman.tools.corpus.tunes import hear_tunes, read_tunes
 from sideman.tools.display.console import complain, print_table, progress
 from sideman.tools.evaluation.style import forest
-from sideman.tools.evaluation.style.continuations import NoteNgram, heard_answer, told_answer
-from sideman.tools.evaluation.style.exchanges import Opening, WrittenPhrase, some_openings
+from sideman.tools.evaluation.style.continuations import (
+    NoteNgram,
+    heard_answer,
+    models_playing,
+    told_answer,
+)
+from sideman.tools.evaluation.style.exchanges import Exchange, WrittenPhrase, some_exchanges
 from sideman.tools.evaluation.style.naming import Naming, naming
 from sideman.tools.evaluation.style.phrase_measures import PhraseScores, score_phrases
 from sideman.tools.evaluation.style.prediction import (
@@ -120,23 +125,26 @@ def report_style(
     elif works > 1:
         rivals = cross_validate(heard, baselines(), min(works, _BASELINE_FOLDS), seed)
     own, tunes = score_library(style.pitch, heard, pitches), read_tunes(folders) if cues else []
-    cut = some_openings(tunes, cues, seed)
+    cut = some_exchanges(tunes, cues, seed)
     phrases = _phrase_scores(style, cut, training, tunes, seed) if cut else {}
     return StyleReport(own.pitch_bits, own.pitch_accuracy, rivals, len(cut), phrases)
 
 
 def _phrase_scores(
-    style: Style, cut: list[Opening], training: list[Tune], tunes: list[Tune], seed: int
+    style: Style, cut: list[Exchange], training: list[Tune], tunes: list[Tune], seed: int
 ) -> dict[str, PhraseScores]:
     rng, ngram = np.random.default_rng(seed), NoteNgram(training or tunes)
-    ways: dict[str, Callable[[Opening], WrittenPhrase]] = {
-        "answers": lambda opening: heard_answer(style, opening, int(rng.integers(2**32))),
-        "bars and key given": lambda opening: told_answer(style, opening, int(rng.integers(2**32))),
-        _REAL: lambda opening: opening.real,
-        "cue repeated": lambda opening: opening.asked,
-        "3-gram": lambda opening: ngram.continued(opening, rng),
+    models = models_playing(style)
+    ways: dict[str, Callable[[Exchange], WrittenPhrase]] = {
+        "answers": lambda exchange: heard_answer(models, exchange, int(rng.integers(2**32))),
+        "bars and key given": lambda exchange: told_answer(
+            style, exchange, int(rng.integers(2**32))
+        ),
+        _REAL: lambda exchange: exchange.real,
+        "cue repeated": lambda exchange: exchange.asked,
+        "3-gram": lambda exchange: ngram.continued(exchange, rng),
     }
-    has_forest = len({opening.work for opening in cut}) >= forest.FEWEST_WORKS
+    has_forest = len({exchange.work for exchange in cut}) >= forest.FEWEST_WORKS
     if has_forest and not find_spec("sklearn"):
         complain("The random forest is left out; install sideman[judge] to have it.")
         has_forest = False

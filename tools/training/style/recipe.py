@@ -54,7 +54,7 @@ def follow_recipe(recipe: StyleRecipe, name: str, folders: Sequence[Path]) -> St
         recipe=msgspec.to_builtins(recipe),
         seed=recipe.seed,
         corpora=set_names(folders),
-        credits=[*recipe.credits, *(base.card.credits if base else ())],
+        credits=list(dict.fromkeys([*recipe.credits, *(base.card.credits if base else ())])),
         licence=recipe.licence or (base.card.licence if base else ""),
     )
     apart = recipe.classifier or recipe.notes_per_folder
