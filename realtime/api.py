@@ -21,16 +21,19 @@ from sideman.models.music.chords import Chord
 from sideman.models.music.keys import Key
 from sideman.models.music.performance import NOTE, Performance
 from sideman.models.music.timeline import Beat
+from sideman.realtime import accompanying
 from sideman.realtime.config.output_settings import WebSettings
 from sideman.realtime.config.settings import Settings
 from sideman.realtime.config.toml_file import convert_table
 from sideman.realtime.engine import commands, events
+from sideman.realtime.engine.opening import Opening
 from sideman.realtime.engine.reply import reply_to
 from sideman.realtime.midi_file import files as midi_file
 from sideman.realtime.midi_file.track import MAX_HOURS
 from sideman.realtime.outputs.command_reader import checked
 from sideman.realtime.outputs.feed import EventQueue, Feed, Output
 from sideman.realtime.server.cue_networks import cue_networks
+from sideman.realtime.server.model_store import ModelStore
 from sideman.realtime.server.server import Server
 from sideman.trained.catalogue import DEFAULT_STYLE, load_style, style_names
 from sideman.trained.chord_models import chord_network
@@ -51,6 +54,7 @@ __all__ = [
     "Performance",
     "Sideman",
     "SidemanError",
+    "accompany",
     "answer",
     "commands",
     "events",
@@ -102,6 +106,22 @@ def answer(
     load = _load_shipped_style if style in style_names() else load_style  # a file may change
     improviser = Improviser(load(os.fspath(style)), seed)
     return reply_to(_performance(music), improviser, cue_networks(), controls)
+
+
+def accompany(
+    music: Music, style: File = DEFAULT_STYLE, seed: int = 0, chart: str = "", key: str = ""
+) -> Performance:
+    """`music` with two more parts, Bass and Chords. A file's own bars are used if it keeps them."""
+    controls = {"style": os.fspath(style), "chart": chart}
+    asked = {"seed": seed, "key_lock": key, "controls": controls}
+    settings = convert_table(asked, Settings, "accompany", over=Settings())
+    if isinstance(music, Performance):
+        tune, beats = _performance(music), None
+    else:
+        piece = midi_file.read_with_beats(Path(music))
+        tune, beats = piece.performance, accompanying.written_beats(piece)
+    opening = Opening(seed, settings.controls, 0.0, key or None, bool(key))
+    return accompanying.accompany(tune, beats, opening, ModelStore(os.fspath(style)).models({}))
 
 
 class Sideman(EventQueue):

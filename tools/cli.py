@@ -11,6 +11,7 @@ import typer
 
 from sideman.models.errors import SidemanError
 from sideman.tools.commands import (
+    accompany,
     answer,
     bench,
     inspect,
@@ -22,6 +23,7 @@ from sideman.tools.commands import (
     styles,
     surprise,
 )
+from sideman.tools.commands.evaluate import accompaniment as evaluate_accompaniment
 from sideman.tools.commands.evaluate import chords as evaluate_chords
 from sideman.tools.commands.evaluate import key as evaluate_key
 from sideman.tools.commands.evaluate import style as evaluate_style
@@ -50,6 +52,7 @@ app.command()(styles.styles)
 app.command()(listen.listen)
 app.command()(key.key)
 app.command()(answer.answer)
+app.command()(accompany.accompany)
 app.command()(replay.replay)
 app.command()(surprise.surprise)
 app.command()(inspect.inspect)
@@ -72,6 +75,7 @@ evaluate.command("time")(evaluate_time.evaluate_time)
 evaluate.command("chords")(evaluate_chords.evaluate_chords)
 evaluate.command("style")(evaluate_style.evaluate_style)
 evaluate.command("trading")(evaluate_trading.evaluate_trading)
+evaluate.command("accompaniment")(evaluate_accompaniment.evaluate_accompaniment)
 app.add_typer(evaluate, name="evaluate")
 
 reproduce = typer.Typer(help="Rerun a paper's tables and figures.")

@@ -35,8 +35,8 @@ def replay_take(take: Take, settings: Settings, seed: int) -> Replayed:
     opening = replace(take.opening, seed=seed, controls=settings.controls)
     if settings.key_lock:
         opening = replace(opening, key=settings.key_lock, locked=True)
-    entries = _with_progress(_as_set(take, settings), len(take.entries))
-    replayed = replay_entries(entries, opening, (take.start_s, take.end_s), _models(settings))
+    entries = with_progress(_as_set(take, settings), len(take.entries))
+    replayed = replay_entries(entries, opening, (take.start_s, take.end_s), models_for(settings))
     as_recorded = settings_of(take)
     if replace(settings, input=as_recorded.input) == as_recorded and not settings.input.channels:
         _compare(replayed, take)
@@ -54,8 +54,8 @@ def replay_file(path: Path, settings: Settings, seed: int) -> Replayed:
     opening = Opening(
         seed, settings.controls, 0.0, settings.key_lock or None, bool(settings.key_lock)
     )
-    timed = _with_progress(timed_messages(messages), len(messages))
-    return replay_messages(timed, opening, wiring, _models(settings))
+    timed = with_progress(timed_messages(messages), len(messages))
+    return replay_messages(timed, opening, wiring, models_for(settings))
 
 
 def _as_set(take: Take, settings: Settings) -> Iterator[tuple[float, Entry]]:
@@ -83,11 +83,11 @@ def _compare(replayed: Replayed, take: Take) -> None:
         )
 
 
-def _models(settings: Settings) -> Models:
+def models_for(settings: Settings) -> Models:
     return ModelStore(settings.controls.style).models(settings.model_files)
 
 
-def _with_progress(items: Iterable[Item], count: int) -> Iterator[Item]:
+def with_progress(items: Iterable[Item], count: int) -> Iterator[Item]:
     with progress("Replaying", count) as advance:
         for number, item in enumerate(items, 1):
             yield item

@@ -93,7 +93,7 @@ def plot_analysis(path: Path, title: str, performance: Performance, analysis: An
 
 
 def _heading(analysis: Analysis) -> str:
-    heading, beats = str(analysis.keys.main_key or "no key"), analysis.beats
+    heading, beats = str(analysis.keys.main_scale or "no key"), analysis.beats
     if len(beats) < 2:
         return heading
     tempo_bpm = 60 / np.median(np.diff([beat.time_s for beat in beats]))
