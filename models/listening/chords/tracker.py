@@ -14,6 +14,7 @@ from sideman.models.listening.chords.frames import (
     CHORD_COUNT,
     FRAME,
     FRAME_SIZE,
+    IS_SAME_STRIKE,
     OUTPUTS,
     QUALITIES,
     rotate,
@@ -27,10 +28,11 @@ from sideman.models.rnn.kernels.lanes import LANES, Floats, aligned_zeros
 from sideman.models.rnn.network import Network
 
 # How much likelier a rival must be before the name changes.
-_TRIAD_MARGIN = 0.1
-_QUALITY_MARGIN = 0.2
-_BASS_MARGIN = 0.6
-_SURE = 0.7  # a chord this likely is named at once; others wait for the rest of their strike
+_TRIAD_MARGIN = 0.05
+_QUALITY_MARGIN = 0.12
+_BASS_MARGIN = 0.7
+# A chord this likely, and struck as one, is named at once. Others wait for the rest of the strike.
+_SURE = 0.5
 _CONFIDENCE_STEP = 0.25  # a smaller change in confidence alone is no news
 
 _NO_CHORD = -1
@@ -164,7 +166,7 @@ def _track(
             waiting.bass = _chosen_bass(basses, waiting.chord, named)
             waiting.confidence = chords[waiting.chord]
         is_new = waiting.chord != named.chord or waiting.bass != named.bass
-        if is_new and waiting.confidence >= _SURE:
+        if is_new and waiting.confidence >= _SURE and not frame.values[IS_SAME_STRIKE]:
             waiting.time_s = frame.end_s
         elif is_new or abs(waiting.confidence - named.confidence) >= _CONFIDENCE_STEP:
             waiting.time_s = max(frame.end_s, frame.settled_s)

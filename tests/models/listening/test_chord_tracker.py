@@ -32,7 +32,15 @@ def song(request):
         ("C3+E4+G4+C5", "C"),
         ("F#2+C#4+F#4+A4", "F#m"),
         ("G2+F3+B3+D4", "G7"),
+        ("F2+A3+C4+E4", "Fmaj7"),
+        ("D3+F3+A3+C4", "Dm7"),
+        ("B2+A3+D4+F4", "Bm7b5"),
         ("C#3+Bb3+E4+G4", "C#dim7"),
+        ("B2+D4+F4+B4", "Bdim"),
+        ("C3+G#3+C4+E4", "Caug"),
+        ("G2+G3+C4+D4", "Gsus4"),
+        ("C3+G3+C4+D4", "Csus2"),
+        ("E3+G3+C4+G4", "C/E"),
     ],
 )
 def test_a_struck_chord_is_named_within_50_ms(notes, name):
