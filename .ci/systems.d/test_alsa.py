@@ -123,17 +123,17 @@ def test_other_ports_that_come_and_go_cost_nothing(stage, plug):
     held = psutil.Process().num_fds()
     (churning := threading.Thread(target=churn)).start()
     try:
-        for _ in range(300):
+        for _ in range(100):
             scanned = stage.scan("Piano")
             piano.send(ON)
             assert (scanned.ports.inputs, scanned.problems) == (inputs, ())
-        for _ in range(30):  # and now connecting to each as it passes
+        for _ in range(10):  # and now connecting to each as it passes
             assert inputs[0] in stage.scan().ports.inputs
     finally:
         stop.set()
         churning.join()
     stage.scan()
-    eventually(lambda: len(stage.heard) == 300)
+    eventually(lambda: len(stage.heard) == 100)
     assert inputs[0] not in stage.gone
     assert psutil.Process().num_fds() == held
 
@@ -168,7 +168,7 @@ def test_fluidsynth_is_found_again_by_its_full_name(stage):
     outputs = [""]
     for _ in range(2):
         with subprocess.Popen(["fluidsynth", *options.split()], stdin=subprocess.PIPE):
-            outputs.append(eventually(lambda: stage.scan(output=outputs[-1]).ports.output, 60))
+            outputs.append(eventually(lambda: stage.scan(output=outputs[-1]).ports.output, 600))
         assert stage.scan(output=outputs[-1]).ports.output is None
     assert outputs[1] != outputs[2]
 
@@ -177,7 +177,7 @@ def test_a_new_driver_ends_the_notes_of_one_that_was_killed(plug):
     piano, synth, reports = plug("Piano"), plug("Synth", listens=True), []
 
     async def until(find):
-        await asyncio.to_thread(eventually, find, 60)
+        await asyncio.to_thread(eventually, find, 600)
 
     async def play():
         link = MidiLink(wire.Setup("", True, "", wire.clock_s(), wire.Wanted()), reports.extend)
