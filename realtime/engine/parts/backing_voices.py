@@ -9,7 +9,7 @@ from sideman.realtime.engine.events import PartPlanned
 from sideman.realtime.engine.output.sinks import Sinks
 from sideman.realtime.engine.output.voice import Voice
 
-_USUAL_LEVEL = 0.5
+_GAINS = 0.2, 1.8  # at the lowest level and the highest
 
 
 class BackingVoices:
@@ -51,7 +51,8 @@ class BackingVoices:
             "bass": (controls.bass_channel, controls.bass_level, controls.bass_mute),
             "chords": (controls.chords_channel, controls.chords_level, controls.chords_mute),
         }[role]
-        return channel or controls.channel, 0 if is_muted or controls.mute else level / _USUAL_LEVEL
+        gain = _GAINS[0] + level * (_GAINS[1] - _GAINS[0])
+        return channel or controls.channel, 0 if is_muted or controls.mute else gain
 
     def _is_sounding(self, voice: Voice) -> bool:
         return voice.silent_s >= self._context.now_s

@@ -177,7 +177,7 @@ def test_each_part_has_its_own_channel_level_and_mute():
     usual = Rehearsal(**PLAY_ALONG).wait(4)
     stage = Rehearsal(**PLAY_ALONG | {"bass_level": 0.25, "chords_mute": True}).wait(4)
     assert not len(struck(stage, CHORDS))
-    assert struck(stage, BASS)[:, 2] == pytest.approx(struck(usual, BASS)[:, 2] / 2, abs=1)
+    assert struck(stage, BASS)[:, 2] == pytest.approx(struck(usual, BASS)[:, 2] * 0.6, abs=1)
     stage.wait(0.2).set(bass_channel=5).wait(4).obey(commands.Stop())
     assert len(struck(stage, 5))
     assert not sounding(stage)
