@@ -102,7 +102,7 @@ class Accompanist:
         """Under a melody that is known ahead, in a given figure or else in the style's."""
         place, bar_beats = beat.place, beat.timeline.metre.beats
         if closes:
-            chords = [one for one in chords if one.beat <= line[-1].onset_beats + _PUSH_BEATS]
+            chords = _steadied(chords, bar_beats, line[-1].onset_beats + _PUSH_BEATS)
         end = min((one.beat for one in chords if place < one.beat < bar_beats), default=bar_beats)
         near = [note for note in line if note.release_beats > place and note.onset_beats < end]
         near = near or [min(line, key=lambda note: abs(note.onset_beats - place))]
@@ -166,6 +166,20 @@ class Accompanist:
         scale = beat.scale or Scale(chord.root, "major")
         room = Room(timeline.metre, scale, velocity, ceiling, timeline.swing, roles)
         return PartsPlan(chord, self._arranger.play(place, figure, chord, coming, room))
+
+
+def _steadied(
+    chords: Sequence[PlannedChord], bar_beats: int, last_beat: float
+) -> list[PlannedChord]:
+    """Up to a last beat. Chords heard in an arpeggio flicker, so each waits for a strong beat."""
+    kept = [one for one in chords if one.beat <= last_beat]
+    if bar_beats < 3:
+        return kept
+    waiting = (
+        PlannedChord(round(at) + round(at) % bar_beats % 2, chord) for at, chord in kept[:-1]
+    )
+    by_beat = {one.beat: one for one in waiting if one.beat < kept[-1].beat}
+    return [*by_beat.values(), *kept[-1:]]
 
 
 def _is_same_music(old: DueBeat, new: DueBeat) -> bool:
