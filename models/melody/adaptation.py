@@ -11,6 +11,7 @@ from sideman.models.hypernetwork.views import Examples
 from sideman.models.melody.cue_reading import WrittenCue
 from sideman.models.melody.features.candidates import PITCH, RHYTHM, Question
 from sideman.models.melody.features.pitch_views import OPENING, OPENING_PITCHES
+from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.staff import SILENCE, SPANS, Staff
 from sideman.models.melody.style import Style
 
@@ -38,10 +39,13 @@ class Adaptation:
         pitches = np.arange(
             max(heard.lowest - _RIVALS_REACH, 0), min(heard.highest + _RIVALS_REACH, 127) + 1
         )
+        # A motif is learned even where it is only an earlier bar over again.
+        staff = heard.staff.copy()
+        staff[row.LAG] = staff[row.BAR_LENGTH] = 0
         # The way into a phrase and the length of its last note belong to the turn-taking.
-        pitch_examples = PITCH.examples(heard.staff, notes[1:], pitches)
+        pitch_examples = PITCH.examples(staff, notes[1:], pitches)
         pitch_examples.options[:, OPENING] = len(OPENING_PITCHES)
-        rhythm_examples = RHYTHM.examples(heard.staff, notes[:-1], SPANS)
+        rhythm_examples = RHYTHM.examples(staff, notes[:-1], SPANS)
         return Adaptation(
             heard.staff,
             _taught(self.pitch, PITCH, pitch_examples, style.pitch),

@@ -16,7 +16,8 @@ from sideman.models.melody.adaptation import Adaptation
 from sideman.models.melody.classifier import Classifier, Repertoire
 from sideman.models.melody.compose import planning
 from sideman.models.melody.compose.breeding import Breeder, Libraries, Population, Theme
-from sideman.models.melody.compose.expression import first_velocity, perform
+from sideman.models.melody.compose.expression import perform
+from sideman.models.melody.compose.first_note import first_note
 from sideman.models.melody.compose.harmony import fit_chords
 from sideman.models.melody.compose.planning import Draft
 from sideman.models.melody.compose.rules import NEVER
@@ -76,14 +77,17 @@ class Improviser:
 
         If the answer is wanted at once, `on_first` is told its first note before the rest is bred.
         """
-        heard = self._hear(cue)
-        outline = planning.outline_answer(cue, heard, controls, place)
+        first = first_note(cue, controls, place, self._seed, self.count) if place.at_once else None
+        if first and on_first:
+            on_first(*first)
+        outline = planning.outline_answer(cue, self._hear(cue), controls, place)
         breeder = Breeder(outline, controls, self._libraries(), self._dice(self.count))
-        if place.at_once:
-            pitch = breeder.first_pitch()
-            if on_first:
-                on_first(pitch, first_velocity(outline.manner))
-        return self._counted(Draft(outline, breeder.line(), controls, self.count))
+        if first:
+            breeder.open_on(first[0])
+        answer = self._counted(Draft(outline, breeder.line(), controls, self.count))
+        if first:
+            answer.notes[0] = answer.notes[0]._replace(velocity=first[1])
+        return answer
 
     def solo(
         self,

@@ -72,7 +72,6 @@ class Candidate(NamedTuple):
     goal: int
 
 
-_UNPLANNED = np.zeros(1, np.int64)
 _NO_THEME, _USUAL = Theme(SILENCE, 0.0, 0.0), Population()
 
 
@@ -93,18 +92,15 @@ class Breeder:
         )
         self._changes = change_table(outline.chords, 0, outline.scale, outline.home)
         self._plan = _plan(outline, controls, theme)
+        self._given = theme.line
         self._source = SILENCE  # the phrase that the present one takes up
         self._start(outline.before, outline.entry)
 
-    def first_pitch(self) -> int:
-        """Settle the first note ahead of the rest, and with no breeding."""
-        plan, outline, note = self._plan, self._outline, self._outline.before.shape[1]
-        if outline.notes == 1:
-            plan["last"], plan["rest_tones"] = note, cadence.rest_tones(outline, 0)
-        plan["stop"] = outline.entry + 1
-        self._grow(self._staff, note, _UNPLANNED)
-        plan["chosen"] = note + 1
-        return int(self._staff.item(row.PITCH, note))
+    def open_on(self, pitch: int) -> None:
+        """For a first note that has sounded already."""
+        self._given = np.zeros((row.ROWS, 1), np.float32)
+        self._given[row.TICK], self._given[row.PITCH] = self._outline.entry, pitch
+        self._plan["theme_until"] = self._outline.entry + 1
 
     def line(self, population: Population = _USUAL) -> Staff:
         outline, plan, phrases = self._outline, self._plan, list[Staff]()
@@ -131,7 +127,7 @@ class Breeder:
         self._staff[:, :first], self._staff[row.TICK, first] = before, tick
         if first == MEMORY_NOTES:
             self._staff[row.HEARD, :first] = np.arange(first)
-        self._plan["first"] = self._plan["chosen"] = first
+        self._plan["first"] = first
 
     def _plan_phrase(self, number: int, notes_left: int) -> bool:
         """Returns whether the line closes in this phrase."""
@@ -212,12 +208,10 @@ class Breeder:
     def _grown(self, parent: Candidate, note: int) -> Candidate:
         staff, bars = parent.staff.copy(), parent.bars.copy()
         self._plan["close"], self._plan["goal"] = parent.close, parent.goal
-        return Candidate(staff, self._grow(staff, note, bars), bars, parent.close, parent.goal)
-
-    def _grow(self, staff: Staff, note: int, bars: Integers) -> int:
         plan, (pitch, rhythm, *_) = self._plan, self._libraries
         dice = self._rng.random((staff.shape[1] - plan["first"], 2))
-        return grow(staff, note, plan, bars, self._changes, pitch, rhythm, self._theme.line, dice)
+        after = grow(staff, note, plan, bars, self._changes, pitch, rhythm, self._given, dice)
+        return Candidate(staff, after, bars, parent.close, parent.goal)
 
     def _fitness(self, candidates: list[Candidate]) -> NDArray[np.float64]:
         measures = _measures(candidates, self._plan["first"])

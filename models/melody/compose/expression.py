@@ -1,9 +1,9 @@
 """Playing a written line with the player's swing, touch and loudness."""
 
 from collections.abc import Sequence
+from statistics import fmean
 
 from sideman.models.melody.compose.planning import Outline
-from sideman.models.melody.cue_reading import Manner
 from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.quantising import swung_beats
 from sideman.models.melody.notation.staff import TICKS_PER_BEAT, Staff
@@ -25,10 +25,7 @@ def perform(line: Staff, outline: Outline, chords: Sequence[PlannedChord]) -> li
     left = max(left + min(outline.entry, 0) / TICKS_PER_BEAT, min(left, 1.0))
     longest_close = _BREATHING_CLOSE_BEATS if outline.breathes else _LONGEST_CLOSE_BEATS
     ends = [*onsets[1:], onsets[-1] + min(left, longest_close)]
-    middle, on_beats = (
-        (outline.lowest + outline.highest) / 2,
-        min(outline.rhythms.pace / TICKS_PER_BEAT, 1.0),
-    )
+    middle, on_beats = fmean(pitches), fmean(tick % TICKS_PER_BEAT == 0 for tick in ticks)
     notes = []
     for index, (onset, end, pitch) in enumerate(zip(onsets, ends, pitches, strict=True)):
         is_last, span = index == len(ticks) - 1, end - onset
@@ -39,20 +36,10 @@ def perform(line: Staff, outline: Outline, chords: Sequence[PlannedChord]) -> li
         # Players lean on beats and on high notes, and ease off at the end.
         stress = (accent + 3) * ((ticks[index] % TICKS_PER_BEAT == 0) - on_beats)
         swell = min(max((pitch - middle) / 6, -1.0), 1.0) - 0.7 * is_last
-        loudness = _velocity(velocity + stress + (2 + 0.6 * spread) * swell)
+        loudness = min(max(round(velocity + stress + (2 + 0.6 * spread) * swell), 1), 127)
         release = onset + max(held, 0.25 * min(span, 0.12 / period_s))
         notes.append(PlannedNote(onset, release, pitch, loudness))
-    notes[0] = notes[0]._replace(velocity=first_velocity(outline.manner))
     return notes
-
-
-def first_velocity(manner: Manner) -> int:
-    """The first note may have to sound before the rest are composed."""
-    return _velocity(manner.velocity + manner.accent / 2)
-
-
-def _velocity(loudness: float) -> int:
-    return min(max(round(loudness), 1), 127)
 
 
 def _consonant_beats(

@@ -93,7 +93,7 @@ def outline_answer(
     is_landing = staff.item(row.TICK, -1) == -bar and lag_bars % PHRASE_BARS == 1
     bars = max(round(controls.length * max(lag_bars - is_landing, 2)), 1)
     end = _end(bars, bar, entry, controls, place)
-    lowest, highest = _range(heard.lowest, heard.highest, controls)
+    lowest, highest = answer_range(heard.lowest, heard.highest, controls)
     return Outline(
         before=_leading_to(staff, entry, bar, heard.manner.period_s, lowest, highest),
         metre=metre,
@@ -138,7 +138,7 @@ def outline_solo(
         before[row.HEARD], before[row.KEY] = np.arange(before.shape[1]), key
         entry = previous.outline.entry if answers else entry
     entry = _entry([entry], place)
-    lowest, highest = _range(*_SOLO_RANGE, controls)
+    lowest, highest = answer_range(*_SOLO_RANGE, controls)
     pace_ticks = min(max(TICKS_PER_BEAT / (period_s * notes_per_s), 3.0), 2.0 * TICKS_PER_BEAT)
     swing = STRAIGHT if metre.is_compound else min(max(timeline.swing, STRAIGHT), _HARDEST_SWING)
     return Outline(
@@ -181,7 +181,7 @@ def in_scale(draft: Draft, scale: Scale | None) -> Draft:
 
 def with_range(outline: Outline, controls: AnswerControls) -> Outline:
     """With any bound that the player has set since."""
-    lowest, highest = _range(outline.lowest + _REACH, outline.highest - _REACH, controls)
+    lowest, highest = answer_range(outline.lowest + _REACH, outline.highest - _REACH, controls)
     return outline._replace(lowest=lowest, highest=highest)
 
 
@@ -212,7 +212,7 @@ def _end(bars: int, bar: int, entry: int, controls: AnswerControls, place: Place
     return max(end, entry + TICKS_PER_BEAT // 2)
 
 
-def _range(low: int, high: int, controls: AnswerControls) -> tuple[int, int]:
+def answer_range(low: int, high: int, controls: AnswerControls) -> tuple[int, int]:
     """The player's range and a little more. A bound that they have set takes the other with it."""
     reach = max(_REACH, (_NARROWEST_RANGE - high + low + 1) // 2)
     lowest, highest = low - reach, high + reach

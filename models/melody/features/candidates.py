@@ -81,9 +81,9 @@ _PITCH_FOUNDERS = """
 """
 _PLAYERS_PITCHES = """
 0.04 solfa, step
-0.12 solfa-1 interval, step-1 step
-0.24 solfa-1 solfa-2 solfa, step-1 step-2 step
-0.36 solfa-1 solfa-2 solfa-3 solfa
+0.3 solfa-1 interval, step-1 step
+0.6 solfa-1 solfa-2 solfa, step-1 step-2 step
+0.9 solfa-1 solfa-2 solfa-3 solfa
 """
 _RHYTHM_FOUNDERS = """
 0.09 span, landing, used, echo, motif, run, place span

@@ -8,6 +8,7 @@ from sideman.models.errors import SidemanError
 from sideman.models.files.model_file import Card, read_card, read_model, write_model
 from sideman.models.hypernetwork.evolution import LibraryEvolution, TrainingSet, evolve
 from sideman.models.hypernetwork.views import Examples, Views
+from sideman.models.melody import judge
 from sideman.models.melody.classifier import Classifier
 from sideman.models.melody.features.candidates import PITCH, RHYTHM
 from sideman.models.melody.notation import staff as row
@@ -153,6 +154,20 @@ def test_a_stored_style_opens_whole_and_means_what_it_did(tmp_path):
     )
 
 
+def test_a_style_of_format_2_opens_whole_with_its_judge_and_forms(tmp_path):
+    style = Style.load(FIXTURES / "style-2.safetensors")
+    style.save(tmp_path / "again")
+    assert (tmp_path / "again").stat().st_size == (FIXTURES / "style-2.safetensors").stat().st_size
+    assert style.card.format_version == 2 and style.forms.shape == (40, 10)
+    staff = as_tune(play(f"{PHRASE} r:2 {PHRASE}").notes).staff()
+    bits = predict_pitches(style.pitch, staff, np.arange(55, 80))[0].mean()
+    measures = np.zeros((1, judge.MEASURES), np.float32)
+    judge.measure(staff, 15, 30, measures[0])
+    assert (bits, judge.realness(style.judge, measures)[0]) == pytest.approx(
+        (2.003, 0.685), abs=0.005
+    )
+
+
 @pytest.mark.parametrize(
     "damage",
     [
@@ -168,6 +183,8 @@ def test_a_stored_style_opens_whole_and_means_what_it_did(tmp_path):
         {"pitch/step/weights": np.ones((2, 99), np.float16)},
         {"pitch/no-such-view/edges": np.zeros((1, 0), np.uint8)},
         {"pitch/opening interval from-2 degree-1/edges": np.zeros((4, 0), np.uint8)},
+        {"forms": np.full((1, 10), 99, np.int8)},
+        {"forms": np.zeros((0, 10), np.int8)},
         {"motifs/pitch": np.full(3, 300, np.float32)},
         {"motifs/tick": np.full(3, np.nan, np.float32)},
         {"motifs/key": np.zeros(2, np.float32)},
