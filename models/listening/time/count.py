@@ -15,9 +15,9 @@ from sideman.models.listening.time.decoder import (
 )
 from sideman.models.listening.time.places import BEATS, PERIODS, TICKS, TICKS_PER_BEAT
 
-_SAME_BEAT_S = 0.054
+_SAME_BEAT_S = 0.05
 _LOYALTY = 1.5  # how much likelier another reading must be, to take over
-_BAR_LOYALTY = 1.4
+_BAR_LOYALTY = 1.2
 _LATEST_S = 0.082  # a beat found to have passed by more than this goes uncounted
 _CLOSEST_BEATS = 0.46
 # A player in rubato is waited for: the beat comes with their note, or this share of a beat late.

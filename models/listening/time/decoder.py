@@ -28,30 +28,30 @@ from sideman.models.listening.time.places import (
 
 STEADY, LOOSE, RUBATO = range(3)  # how a reading expects the player to keep time
 # For each: the fingers' error, and how far the beat and the tempo wander in a beat, as shares.
-_JITTER_S = (0.011, 0.018, 0.034)
-_BEAT_WANDER = (0.0037, 0.018, 0.12)
-_TEMPO_WANDER = (0.0041, 0.018, 0.067)
-_MANNER_COST = (-0.13, 0.21, 0.15)
-_OFF_GRID = 0.27  # of a tick: the error of rounding a quick note to one
+_JITTER_S = (0.0094, 0.013, 0.028)
+_BEAT_WANDER = (0.0031, 0.017, 0.15)
+_TEMPO_WANDER = (0.0056, 0.015, 0.053)
+_MANNER_COST = (-0.22, 0.24, 0.14)
+_OFF_GRID = 0.16  # of a tick: the error of rounding a quick note to one
 
 _TICK_WEIGHT = 1.3
-_PERIOD_WEIGHT = 0.44
-_BAR_WEIGHT = 0.19
-_BAR_SCORE_WEIGHT = 2.6
+_PERIOD_WEIGHT = 0.48
+_BAR_WEIGHT = 0.18
+_BAR_SCORE_WEIGHT = 2.0
 _GAP_POWER = 0.14  # onsets close together say much the same
-_SLOW_BONUS = 0.36  # offsets the closer ticks of a quick tempo
+_SLOW_BONUS = 0.38  # offsets the closer ticks of a quick tempo
 # A player counts near 100 if the music allows it, though scores are often marked far slower.
-_SLOWEST_USUAL = PERIODS_PER_OCTAVE * math.log2(0.85 / SHORTEST_PERIOD_S)
-_SLOW_COST = 1.0
-_ON_BEAT_BONUS = 0.22
-_HALF_BEAT_BONUS = 0.043
-_BAR_CHANGE = 0.0033
-_FRESH_COST = 12.0
+_SLOWEST_USUAL = PERIODS_PER_OCTAVE * math.log2(0.75 / SHORTEST_PERIOD_S)
+_SLOW_COST = 2.0
+_ON_BEAT_BONUS = 0.15
+_HALF_BEAT_BONUS = 0.039
+_BAR_CHANGE = 0.0044
+_FRESH_COST = 9.6
 _FRESH_ONSETS = 14.0  # how soon in a song the cost is half paid
-_FRESH_PAUSE_S = 6.7  # and how long a pause halves it
-_FRESH_PERIOD_ERROR = 0.019
-_MANNER_CHANGE_COST = 11.0
-_SAME_PERIOD = 0.051
+_FRESH_PAUSE_S = 8.4  # and how long a pause halves it
+_FRESH_PERIOD_ERROR = 0.033
+_MANNER_CHANGE_COST = 8.8
+_SAME_PERIOD = 0.043
 _BEAM = 12.0
 
 _READINGS, _OFFERS = 24, 256
