@@ -41,8 +41,8 @@ _BAR_SCORE_WEIGHT = 2.0
 _GAP_POWER = 0.14  # onsets close together say much the same
 _SLOW_BONUS = 0.38  # offsets the closer ticks of a quick tempo
 # A player counts near 100 if the music allows it, though scores are often marked far slower.
-_SLOWEST_USUAL = PERIODS_PER_OCTAVE * math.log2(0.75 / SHORTEST_PERIOD_S)
-_SLOW_COST = 2.0
+_SLOWEST_USUAL = PERIODS_PER_OCTAVE * math.log2(0.85 / SHORTEST_PERIOD_S)
+_SLOW_COST = 1.0
 _ON_BEAT_BONUS = 0.15
 _HALF_BEAT_BONUS = 0.039
 _BAR_CHANGE = 0.0044
