@@ -10,6 +10,7 @@ from sideman.models.listening.time.decoder import (
     Decoder,
     Odds,
     Readings,
+    is_a_waltz,
     later_beat,
     period_index,
 )
@@ -24,8 +25,8 @@ _CLOSEST_BEATS = 0.46
 _PATIENCE = (0.0, 0.018, 0.052)
 _EAGERNESS = (0.0, 0.015, 0.051)
 # Logistic regressions: a constant, and weights for the network's support and for the beam's.
-_BEAT_SURENESS = (-0.35, 1.12, 0.36)
-_BAR_SURENESS = (0.49, 0.55, 0.36)
+_BEAT_SURENESS = (-0.53, 0.91, 0.27)
+_BAR_SURENESS = (0.61, 0.8, 0.32)
 _STRAIGHT = 0.54  # less swing than this is a hand's unevenness
 
 COUNT = np.dtype(
@@ -76,6 +77,9 @@ def follow(count: Count, decoder: Decoder, readings: Readings, time_s: float, od
             chosen, most = beat, beat_odds[beat] * (_BAR_LOYALTY if is_counted else 1.0)
     count.origin_s, count.period_s = beat_s - decoder.place[chosen] * period_s, period_s
     count.bar_beats, count.is_compound = decoder.bar_beats[chosen], decoder.is_compound[chosen]
+    if is_a_waltz(decoder, chosen, period_s):
+        count.origin_s, count.period_s = beat_s, period_s / 3
+        count.bar_beats, count.is_compound = 3, False
     count.manner = reading.manner
     _judge(count, decoder, odds, reading, chosen, mass, beat_odds[chosen])
     _hear_swing(count, time_s, reading.tick == 0)

@@ -35,14 +35,16 @@ _MANNER_COST = (-0.22, 0.24, 0.14)
 _OFF_GRID = 0.16  # of a tick: the error of rounding a quick note to one
 
 _TICK_WEIGHT = 1.3
-_PERIOD_WEIGHT = 0.48
+_PERIOD_WEIGHT = 0.2
+_LEAST_PERIOD_ODDS = 0.005
 _BAR_WEIGHT = 0.18
 _BAR_SCORE_WEIGHT = 2.0
 _GAP_POWER = 0.14  # onsets close together say much the same
 _SLOW_BONUS = 0.38  # offsets the closer ticks of a quick tempo
 # A player counts near 100 if the music allows it, though scores are often marked far slower.
-_SLOWEST_USUAL = PERIODS_PER_OCTAVE * math.log2(0.85 / SHORTEST_PERIOD_S)
-_SLOW_COST = 1.0
+_SLOWEST_USUAL = PERIODS_PER_OCTAVE * math.log2(0.77 / SHORTEST_PERIOD_S)
+_SLOW_COST = 4.0  # an octave
+_SLOWEST_COMPOUND_S = 60 / 54
 _ON_BEAT_BONUS = 0.15
 _HALF_BEAT_BONUS = 0.039
 _BAR_CHANGE = 0.0044
@@ -157,8 +159,15 @@ def _weigh(decoder: Decoder, odds: Odds, weight: float) -> None:
                 told[beat] = max(told[beat], heard[other])
     for period in range(PERIODS):
         decoder.period_scores[period] = (
-            weight * _PERIOD_WEIGHT * math.log(odds[TICKS + period] + 1e-5)
+            weight * _PERIOD_WEIGHT * math.log(odds[TICKS + period] + _LEAST_PERIOD_ODDS)
         )
+
+
+@kernel
+def is_a_waltz(decoder: Decoder, beat: int, period_s: float) -> bool:
+    """Whether a compound beat is so slow that a player would count it as a bar of three."""
+    may_be = decoder.fixed_period_s == 0 and (decoder.bar_beats == 3).any()
+    return bool(may_be and decoder.is_compound[beat] and period_s > _SLOWEST_COMPOUND_S)
 
 
 @kernel
@@ -219,10 +228,15 @@ def period_index(period_s: float) -> float:
 
 
 @kernel
+def slowness_cost(index: float) -> float:
+    return _SLOW_COST * max(index - _SLOWEST_USUAL, 0.0) / PERIODS_PER_OCTAVE
+
+
+@kernel
 def _network_score(decoder: Decoder, tick: int, period_s: float) -> float:
     at, scores = period_index(period_s), decoder.period_scores
     period_score = scores[int(at)] + at % 1 * (scores[int(at) + 1] - scores[int(at)])
-    period_score -= _SLOW_COST * max(at - _SLOWEST_USUAL, 0.0) / PERIODS_PER_OCTAVE
+    period_score -= slowness_cost(at)
     return float(decoder.tick_scores[tick] + period_score + _SLOW_BONUS * at / PERIODS_PER_OCTAVE)
 
 

@@ -7,7 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sideman.models.jit import inlined, kernel
-from sideman.models.listening.time.decoder import Decoder, Odds, Readings, later_beat, period_index
+from sideman.models.listening.time.decoder import (
+    Decoder,
+    Odds,
+    Readings,
+    later_beat,
+    period_index,
+    slowness_cost,
+)
 from sideman.models.listening.time.onsets import CHORD_SPREAD_S
 from sideman.models.listening.time.places import BEATS, PERIODS, TICKS, TICKS_PER_BEAT
 
@@ -27,41 +34,41 @@ Phrase: TypeAlias = Any  # a PHRASE record
 
 # In nats, from a logistic regression on phrases of works held out of the network's training.
 SIGNS = {
-    "log odds of the reading": 0.21,
-    "log odds of the beat, by the reading": 0.12,
-    "log odds of the beat, by the network": 0.11,
-    "log odds of the tempo, by the network": 0.47,
-    "mean log odds of the ticks": 1.75,
-    "begins on a bar line": 0.75,
-    "begins with an upbeat": 1.36,
-    "begins on a beat": 0.55,
-    "lasts two bars": 0.54,
-    "lasts four bars": 1.86,
-    "lasts eight bars": 0.81,
-    "lasts another even number": -0.06,
-    "ends on the bar line after those": 1.29,
-    "ends on a bar line": 0.29,
-    "ends on a beat": 0.17,
-    "is released where it began in the bar": 1.44,
-    "is released at a bar line": 1.78,
-    "is in two": 0.23,
-    "is in three": 1.03,
-    "is compound": -0.28,
-    "mean log odds of the beats, in the second half": 0.94,
-    "and in the first half": 0.94,
-    "bar lines struck": 0.46,
-    "bar lines tied over from a bar line": 0.20,
-    "bar lines tied over from a weak place": -0.40,
-    "length of the notes on bar lines": 0.37,
-    "length of the notes on beats": 0.06,
-    "length of the notes in mid-bar": -0.01,
-    "long notes on weak beats": -0.17,
-    "long notes off the beat": 0.07,
-    "the longest note is on a bar line": 0.19,
-    "rhythm repeats after a bar": -0.34,
-    "rhythm repeats after two bars": 1.19,
-    "shape repeats after a bar": 1.15,
-    "shape repeats after two bars": 1.10,
+    "log odds of the reading": 0.19,
+    "log odds of the beat, by the reading": -0.02,
+    "log odds of the beat, by the network": 0.32,
+    "log odds of the tempo": 0.41,
+    "mean log odds of the ticks": 1.26,
+    "begins on a bar line": 0.10,
+    "begins with an upbeat": 0.87,
+    "begins on a beat": 0.49,
+    "lasts two bars": 0.40,
+    "lasts four bars": 1.57,
+    "lasts eight bars": 0.56,
+    "lasts another even number": -0.14,
+    "ends on the bar line after those": 1.00,
+    "ends on a bar line": 0.34,
+    "ends on a beat": 0.20,
+    "is released where it began in the bar": 1.54,
+    "is released at a bar line": 1.71,
+    "is in two": 0.25,
+    "is in three": 0.86,
+    "is compound": -0.33,
+    "mean log odds of the beats, in the second half": 1.02,
+    "and in the first half": 0.67,
+    "bar lines struck": 0.31,
+    "bar lines tied over from a bar line": -0.14,
+    "bar lines tied over from a weak place": -0.24,
+    "length of the notes on bar lines": 0.33,
+    "length of the notes on beats": 0.01,
+    "length of the notes in mid-bar": 0.07,
+    "long notes on weak beats": -0.39,
+    "long notes off the beat": -0.22,
+    "the longest note is on a bar line": 0.08,
+    "rhythm repeats after a bar": -0.06,
+    "rhythm repeats after two bars": 0.91,
+    "shape repeats after a bar": 0.48,
+    "shape repeats after two bars": 0.72,
 }
 WEIGHTS = np.array(list(SIGNS.values()))
 # Where each run of signs starts.
@@ -107,13 +114,14 @@ def _find_signs(
         ticks[onsets] = reading.tick + round(held) + 1
         for onset in range(onsets):
             lengths[onset] = math.log(max(ticks[onset + 1] - ticks[onset], 2))
-        tempo_odds = phrase.period_odds[round(period_index(reading.period_s))]
+        period = period_index(reading.period_s)
+        tempo_score = math.log(phrase.period_odds[round(period)] + 1e-4) - 2 * slowness_cost(period)
         for beat in range(BEATS):
             own, place, bar_beats = signs[index, beat], decoder.place[beat], decoder.bar_beats[beat]
             if bar_beats == 0:
                 continue
             own[0], own[1] = reading.score, math.log(reading.odds[beat] + 1e-6)
-            own[2], own[3] = decoder.beat_scores[reading.tick, beat], math.log(tempo_odds + 1e-4)
+            own[2], own[3] = decoder.beat_scores[reading.tick, beat], tempo_score
             own[4] = fit
             bar, moved = bar_beats * TICKS_PER_BEAT, place * TICKS_PER_BEAT
             _judge_form(ticks[0] + moved, reading.tick + moved, held, bar, own[_FORM:_METRE])

@@ -8,7 +8,7 @@ way of barring it is scored by those signs and by what was heard live.
 import numpy as np
 from numpy.typing import NDArray
 
-from sideman.models.listening.time.decoder import Decoder, Readings
+from sideman.models.listening.time.decoder import Decoder, Readings, is_a_waltz
 from sideman.models.listening.time.phrase_signs import WEIGHTS
 from sideman.models.listening.time.places import TICKS_PER_BEAT
 from sideman.models.music.timeline import Metre, Timeline
@@ -34,8 +34,13 @@ def likeliest_barring(
         apart_s = (best.origin_s + best.bar_s - origins_s + every_s / 2) % every_s - every_s / 2
         return min(float(odds[np.abs(apart_s) < _TOGETHER_S].sum()), 1.0)
 
+    beat_confidence = agreement(periods_s)
+    if is_a_waltz(decoder, int(beat), best.period_s):
+        return Timeline(
+            best.origin_s, best.period_s / 3, Metre(3), beat_confidence, beat_confidence
+        )
     return best._replace(
-        beat_confidence=agreement(periods_s),
+        beat_confidence=beat_confidence,
         bar_confidence=agreement(np.maximum(decoder["bar_beats"], 1) * periods_s),
         swing=0.5 if metre.is_compound else swing,
     )
