@@ -2,7 +2,6 @@
 
 import math
 from abc import ABC, abstractmethod
-from importlib import import_module
 from operator import attrgetter
 from typing import Generic, TypeVar
 
@@ -27,11 +26,8 @@ _EVEN_ODDS = np.full(len(KEYS), 1 / len(KEYS))
 class _Listening(ABC, Generic[News]):
     """Every method that takes a time returns what is worth publishing by then, in order."""
 
-    def __init__(self, network: Network, time_network: Network | None = None) -> None:
-        self._tells_beats = time_network is not None
-        self.time = TimeTracker(
-            time_network or import_module("sideman.trained.time_network").time_network()
-        )
+    def __init__(self, network: Network, time_network: Network) -> None:
+        self.time = TimeTracker(time_network)
         self._framer = Framer()
         self._tracker = KeyTracker(network)
         self._message = np.zeros(1, MESSAGE)
@@ -71,7 +67,7 @@ class _Listening(ABC, Generic[News]):
                 )
                 self._heard = KeyReading(time_s, scale, confidence, odds)
                 readings.append(self._heard)
-        return self._news(beats * self._tells_beats, [] if self._locked else readings)
+        return self._news(beats, [] if self._locked else readings)
 
     def lock(self, scale: Scale | None = None) -> None:
         """Name `scale` and its key, or the present ones if there are any, whatever is played."""
@@ -120,9 +116,7 @@ def _certain(time_s: float, scale: Scale, locked: bool) -> KeyReading:
     return KeyReading(time_s, scale, 1.0, np.eye(len(KEYS))[scale.key.index], locked)
 
 
-def track_key(
-    performance: Performance, network: Network, time_network: Network | None = None
-) -> KeyTimeline:
+def track_key(performance: Performance, network: Network, time_network: Network) -> KeyTimeline:
     """What a live listener would publish for a whole performance."""
     readings = KeyListener(network, time_network).hear_all(performance.messages())
     return key_timeline(readings, performance)
