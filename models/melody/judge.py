@@ -85,6 +85,7 @@ FOUNDERS = read_genome(
 )
 
 VETO = -50.0
+_LAST_LEAP = -0.7  # for each semitone past a third; the closing note is set before the way to it
 _TRAIT_COUNT = len(_TRAITS)
 _LONGEST_FIGURE, _LOOP_NOTES = 8, 8
 _BARS = 16  # room for the bars of two phrases
@@ -101,6 +102,7 @@ def judged(measures: Floats, is_real: Integers) -> Examples:
 def realness(judge: Library | None, measures: Floats) -> NDArray[np.float64]:
     """The log odds that each phrase is real, but for a constant. Any that sticks is vetoed."""
     odds = np.where(sticks(measures), VETO, 0.0)
+    odds += _LAST_LEAP * np.maximum(np.abs(measures[:, _LAST_MOVE]) - 4, 0)
     if judge:
         scores = judge.scores(judged(measures, np.zeros(len(measures), np.int64)))
         odds += scores[:, 1] - scores[:, 0]

@@ -15,7 +15,7 @@ from sideman.models.melody import forms, judge
 from sideman.models.melody.compose import cadence
 from sideman.models.melody.compose.phrase import Voters, grow
 from sideman.models.melody.compose.planning import Outline
-from sideman.models.melody.compose.rules import NEVER, PLAN, Plan
+from sideman.models.melody.compose.weighing import FAR, weigh_rules
 from sideman.models.melody.forms import Forms
 from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.changes import change_table
@@ -28,19 +28,9 @@ from sideman.models.melody.notation.staff import (
     Staff,
 )
 from sideman.models.melody.turn import AnswerControls
-from sideman.models.music.keys import KEYS
 
-_FAR = 2**22  # ticks; exact as a single float
-_SHARPNESS = 1.0  # at 1, the choice would follow the judge's own odds
-_TEMPERATURE = 0.9  # at the middle of `adventurousness`
 _QUOTABLE_SHARE, _FRESH_NOTES = 0.8, 3  # of the phrase before, and at the least
-_COLOURS = {"dorian": (9,), "mixolydian": (10,), "blues": (3, 6, 10)}  # steps over the tonic
-_SOLO_REPEATING = -1.2  # styles learn from singers, who repeat a note for the sake of the words
-_SOLO_CENTRING = -0.12  # or it would drift to one end of its range, and stay there
-_SOLO_SPAN_TICKS = 8  # the pace that a style keeps if it is left alone
-_NEW_SYNCOPATION = -2.0
 _SOLO_QUOTING = (0.0, 0.7)  # times the control: for a phrase that asks, and for one that answers
-_SIGNATURES = [*(row.tone_bits(key.scale) for key in KEYS), 0]  # the last is for no key
 
 
 class Libraries(NamedTuple):
@@ -91,8 +81,8 @@ class Breeder:
             _SOLO_QUOTING[outline.answers] if outline.breathes else 1
         )
         self._changes = change_table(outline.chords, 0, outline.scale, outline.home)
-        self._plan = _plan(outline, controls, theme)
-        self._given = theme.line
+        self._plan = plan = weigh_rules(outline, controls)
+        self._given, plan["theme_pitch"], plan["theme_span"], plan["theme_until"] = theme
         self._source = SILENCE  # the phrase that the present one takes up
         self._start(outline.before, outline.entry)
 
@@ -104,7 +94,7 @@ class Breeder:
 
     def line(self, population: Population = _USUAL) -> Staff:
         outline, plan, phrases = self._outline, self._plan, list[Staff]()
-        notes_left = outline.notes or _FAR
+        notes_left = outline.notes or FAR
         while True:
             first = int(plan["first"])
             is_final = self._plan_phrase(len(phrases), notes_left)
@@ -117,7 +107,7 @@ class Breeder:
 
     def trials(self, count: int) -> Floats:
         """The measures of candidates for a line of one phrase, for a judge to learn from."""
-        return _measures(self._founders(self._plan_phrase(0, _FAR), count), self._plan["first"])
+        return _measures(self._founders(self._plan_phrase(0, FAR), count), self._plan["first"])
 
     def _start(self, before: Staff, tick: int) -> None:
         first = before.shape[1]
@@ -137,7 +127,7 @@ class Breeder:
         is_final = not outline.notes and outline.end <= bar_line + length + bar
         plan["bar_line"], plan["lag"], plan["last"] = bar_line, lag, first + notes_left - 1
         plan["answers"] = (outline.answers + bar_line // max(lag, length)) % 2
-        plan["stop"] = _FAR if is_final else bar_line + length + min(outline.entry, 0)
+        plan["stop"] = FAR if is_final else bar_line + length + min(outline.entry, 0)
         if outline.notes:
             plan["rest_tones"] = cadence.rest_tones(outline, 0)
         ticks = self._staff[row.TICK, :first] + lag - bar_line
@@ -164,7 +154,8 @@ class Breeder:
             self._rng,
         )
         bars = drawn[:, forms.BARS :]
-        closes, goals = np.full(count, _FAR), np.zeros(count, np.int64)
+        last_beat = FAR if outline.notes else (outline.end - 1) // TICKS_PER_BEAT * TICKS_PER_BEAT
+        closes, goals = np.full(count, last_beat), np.zeros(count, np.int64)
         if is_final:
             bars = bars[:, [*range(outline.bars - bar_line // bar - 1), -1]]
             tick = int(self._staff[row.TICK, first])
@@ -194,6 +185,7 @@ class Breeder:
             self._plan["quoting"] = self._plan["longest_quote"] = 0
             candidates = self._founders(is_final, population.founders, is_fresh=True)
             fitness = self._fitness(candidates)
+        # Noise from this distribution makes each as likely to win as the judge's odds on it.
         if population.children:
             luck = rng.gumbel(size=(population.children, len(candidates)))
             parents = [candidates[index] for index in (fitness + luck).argmax(axis=1)]
@@ -215,7 +207,7 @@ class Breeder:
 
     def _fitness(self, candidates: list[Candidate]) -> NDArray[np.float64]:
         measures = _measures(candidates, self._plan["first"])
-        return _SHARPNESS * judge.realness(self._libraries.judge, measures)
+        return judge.realness(self._libraries.judge, measures)
 
 
 def _measures(candidates: list[Candidate], first: int) -> Floats:
@@ -224,44 +216,3 @@ def _measures(candidates: list[Candidate], first: int) -> Floats:
         if after > first:
             judge.measure(staff, int(first), after, into)
     return measures
-
-
-def _plan(outline: Outline, controls: AnswerControls, theme: Theme) -> Plan:
-    daring, crowding = controls.adventurousness, controls.density - 0.5
-    slowing, scale = 2 ** (-3 * crowding), outline.scale
-    rhythms, is_compound = outline.rhythms, outline.metre.is_compound
-    # Quavers are never a surprise, and nor are semiquavers at a pace that needs them.
-    grain = (4 if is_compound else 6) // (
-        2 if rhythms.pace * slowing < (3.5 if is_compound else 5) else 1
-    )
-    colours = [scale.tonic + step for step in _COLOURS.get(scale.name, ())] if scale else []
-    fields = {
-        "last": _FAR,
-        "close": _FAR,
-        "metre": row.metre_code(outline.metre),
-        "lag": outline.lag,
-        "answers": outline.answers,
-        "lowest": outline.lowest,
-        "highest": outline.highest,
-        "key": outline.key,
-        "signature": _SIGNATURES[outline.key],
-        "colours": row.tone_bits(colours),
-        "longest_quote": _FAR,
-        "repeating": _SOLO_REPEATING * outline.breathes,
-        "chromatic": 2 * math.log(2 * daring) - 1 if daring and outline.may_stray else NEVER,
-        "temperature": _TEMPERATURE * 2 ** (2 * daring - 1),
-        "quoting": 2 * (controls.quoting - 0.5),
-        "busyness": 3 * crowding + outline.breathes * math.log2(_SOLO_SPAN_TICKS / rhythms.pace),
-        "pace_ticks": rhythms.pace * slowing,
-        "short_ticks": rhythms.shortest * slowing,
-        "long_ticks": rhythms.longest * slowing,
-        "places": rhythms.places | row.tone_bits(range(0, TICKS_PER_BEAT, grain)),
-        "tying": _NEW_SYNCOPATION / (4 if rhythms.is_syncopated else 1),
-        "centring": _SOLO_CENTRING * outline.breathes,
-        "period_s": outline.manner.period_s,
-        "swing": outline.manner.swing,
-        "theme_pitch": theme.pitch_pull,
-        "theme_span": theme.span_pull,
-        "theme_until": theme.kept_until,
-    }
-    return np.array([tuple([fields.get(name, 0) for name in PLAN.names or ()])], PLAN)[0]

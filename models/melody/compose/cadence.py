@@ -8,7 +8,7 @@ from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.changes import Changes
 from sideman.models.melody.notation.staff import TICKS_PER_BEAT, tone_bits
 
-_OTHER_RESTS = 0.1  # the odds on the third or the fifth, where the tonic is to be had
+_OTHER_RESTS = 0.02  # the odds on the third or the fifth, where the tonic is to be had
 _SPREAD = 2.0  # semitones further from its aim make a closing note e times rarer
 _RECENT_NOTES = 24
 

@@ -1,7 +1,7 @@
 """Growing one phrase, note by note. The hypernetwork proposes, and the rules narrow the choice."""
 
 import math
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,7 +56,7 @@ def grow(
         themed = int(theme[row.PITCH, then]) if is_in_theme else 0
         if is_in_theme and tick < plan.theme_until:
             row.write_pitch(staff, note, themed)
-        elif note >= plan.chosen:
+        else:
             _choose_pitch(staff, note, plan, pitch_voters, themed, dice[note - plan.first, 0])
         if rules.is_last(staff, note, plan):
             return note + 1
@@ -93,7 +93,8 @@ def _write_place(staff: Staff, note: int, plan: Plan, bars: Integers, changes: C
     chord = int(staff[row.CHORD, note])
     if chord and kind > SEQUENCE and row.weight(int(tick), plan.metre) == row.DOWNBEAT:
         # A bar that would not suit its new chord is moved to another pitch.
-        then, meeting, _, _, _ = form.look_back(staff, note, np.int64(form.MODEL))
+        lag: Any = np.int64(form.MODEL)  # a constant would compile the function over again
+        then, meeting, _, _, _ = form.look_back(staff, note, lag)
         if meeting and not row.has_tone(chord, int(staff[row.PITCH, then])):
             staff[row.RELATION, note] = bars[bar] = bars[bar] - kind + SEQUENCE
 

@@ -21,11 +21,10 @@ from sideman.models.subroutine import subroutine
 PLAN = np.dtype(
     [
         ("first", "i8"),  # the column of its first note
-        ("chosen", "i8"),  # the pitches before this column are chosen already
         ("last", "i8"),  # the column that its last note may not pass
         ("bar_line", "i8"),  # its own first
         ("stop", "i8"),  # a note from here on is the next phrase's
-        ("close", "i8"),  # where the line's last note starts
+        ("close", "i8"),  # where the line's last note starts, or may at the latest
         ("goal", "i8"),  # and its pitch; 0 if the line does not close in this phrase
         ("rest_tones", "i8"),
         ("metre", "i8"),

@@ -41,7 +41,7 @@ def test_an_echo_is_not_kept_as_a_form():
 def test_a_bar_or_a_figure_three_times_is_vetoed(answer, sticks):
     staff, measures = staff_of(answer), np.zeros((1, judge.MEASURES), np.float32)
     judge.measure(staff, 13, staff.shape[1], measures[0])
-    assert judge.realness(None, measures)[0] == judge.VETO * sticks
+    assert (judge.realness(None, measures)[0] <= judge.VETO) == sticks
 
 
 def test_a_judge_learns_what_the_libraries_cannot():

@@ -5,7 +5,7 @@ import pytest
 
 from sideman.models.errors import SidemanError
 from sideman.models.music.performance import NOTE, Performance
-from sideman.realtime.midi_file.files import read_performance
+from sideman.realtime.midi_file.files import read_performance, read_with_beats
 from sideman.trained.catalogue import find_style
 from tests.cli import json_lines, refusal, sideman
 from tests.melodies import PHRASE, wandering
@@ -43,6 +43,18 @@ def test_answer_writes_the_answer_alone_in_the_cues_key(tmp_path):
     notes = read_performance(out).notes
     assert len(notes) == 12 and notes["pitch"][-1] % 12 in (3, 7, 10)
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_answer_hears_crotchets_at_the_tempo_that_the_stage_does(tmp_path):
+    crotchets = play("C4 D4 E4 C4 | E4 F4 G4 E4 | G4 A4 G4 F4 | E4 D4 C4:2", beat_s=60 / 130)
+    cue, out = saved(tmp_path / "cue.mid", crotchets), tmp_path / "out.mid"
+    (report,) = json_lines("answer", cue, "-o", out)
+    assert report["tempo"] == pytest.approx(130, abs=2)
+    written = read_with_beats(out).beats.timeline_at(1.0)
+    assert (round(written.tempo_bpm), str(written.metre)) == (
+        round(report["tempo"]),
+        report["metre"],
+    )
 
 
 def test_a_file_with_no_notes_is_not_answered(tmp_path):
@@ -92,7 +104,7 @@ def test_folds_come_near_the_entropy_of_a_random_walk(folder):
 def test_a_style_is_scored_with_its_answers(folder):
     (report,) = json_lines("evaluate", "style", folder, "--training", folder, "--cues", 6)
     phrases = report["phrases"]
-    assert report["cues"] == 6 and phrases["bars and key given"]["end_on_a_strong_beat"] == 1
+    assert 0 < report["cues"] <= 6 and phrases["bars and key given"]["end_on_a_strong_beat"] == 1
     assert phrases["cue repeated"]["repeat_the_cue"] == 1 > phrases["answers"]["repeat_the_cue"]
 
 

@@ -43,7 +43,7 @@ def heard_answer(models: Models, exchange: Exchange, seed: int) -> WrittenPhrase
 
 
 def models_playing(style: Style) -> Models:
-    return replace(ModelStore(DEFAULT_STYLE).models(""), style=lambda _: style)
+    return replace(ModelStore(DEFAULT_STYLE).models({}), style=lambda _: style)
 
 
 def _on_true_grid(notes: Notes, exchange: Exchange) -> WrittenPhrase:
