@@ -21,6 +21,7 @@ class Part(StrEnum):
 
     KEY = "key"
     TIME = "time"
+    ACCOMPANIMENT = "accompaniment"
     MELODY = "melody"
     STAGE = "stage"
     OUTPUTS = "outputs"
