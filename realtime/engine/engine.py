@@ -151,7 +151,12 @@ class Engine:
         if should_run and context.is_counting and not clock.is_running:
             timeline = context.timeline
             has_waited = context.bar_at(timeline.next_bar_s(self.now_s)) >= _MOST_BARS_WITHOUT_CLOCK
-            if has_waited or timeline.bar_confidence >= SURE_BAR:
+            # A heard bar line is aimed at only from close by.
+            is_near = timeline.next_bar_s(self.now_s) - self.now_s < timeline.period_s
+            is_sure = timeline.bar_confidence >= SURE_BAR and (
+                is_near or self.controls.pulse != "free"
+            )
+            if has_waited or is_sure:
                 self._send(clock.start(self.now_s, timeline))
 
     def _own_wake_s(self) -> float:

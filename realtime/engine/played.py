@@ -15,6 +15,7 @@ class PlayedNote:
     pitch: int
     velocity: int
     is_melody: bool
+    sounds_like_melody: bool = False  # whatever a split says
     release_s: float = math.inf  # while its key is down
 
 

@@ -61,7 +61,7 @@ class Responder:
     def take(self, time_s: float, entry: Entry) -> None:
         self.move_to(time_s)
         if not isinstance(entry, tuple):
-            self._pass_on(self._listening.catch_up())
+            self._listening.read_time()
             self._obey(entry)
         elif entry[0] in CLOCK_MESSAGES:
             self._hear_clock(entry)

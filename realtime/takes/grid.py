@@ -19,7 +19,7 @@ TICKS_PER_QUARTER = (
     7680  # so fine that the engine's own ticks can be read back at the slowest tempo
 )
 
-_STEADY_BEATS = 8  # fewer in a row were a guess that the tracker gave up
+_STEADY_BEATS = 16
 _STEADY_STRETCH = 1.3
 _NEAR_BEATS = 0.14
 
@@ -70,8 +70,12 @@ def _in_hindsight(beats: Sequence[Beat], onsets_s: Floats) -> Iterator[Beat]:
             runs[-1].append(beat)
         else:
             runs.append([beat])
-    fewest, last_s = min(_STEADY_BEATS, max(map(len, runs), default=0)), 0.0
-    for run in (run for run in runs if len(run) >= max(fewest, 2)):
+    last_s, longest = 0.0, max(runs, key=len, default=None)
+    for run, after in zip(runs, [*runs[1:], []], strict=False):
+        # A short run that led straight into another was a guess that the tracker gave up.
+        is_given_up = len(run) < _STEADY_BEATS and after and after[0].time_s - run[-1].time_s < 2
+        if len(run) < 2 or (is_given_up and run is not longest):
+            continue
         yield from reversed(list(_counted_back(run[:_STEADY_BEATS], last_s, onsets_s)))
         yield from run
         last_s = run[-1].time_s

@@ -43,7 +43,7 @@ class Listening:
         self.pedals: dict[Message, Message] = {}  # those that are down
         self._listener = Listener(models.key, models.time)
         self._message = np.zeros(1, MESSAGE)
-        self._notes = LiveNotes(Hands(models.hands, opening.controls.split))
+        self._notes = LiveNotes(Hands(models.hands), opening.controls.split)
         self._harmony = LiveHarmony(HarmonyTracker(models.chords, models.progressions), publish)
         self.keys = LiveKey(self._listener, opening, publish)
         self.time = Timekeeping(self._listener.time, copy.deepcopy(opening.sources))
@@ -147,13 +147,9 @@ class Listening:
         """For a cue that cannot wait for the rest of a chord."""
         return self._notes.advance(math.inf)
 
-    def catch_up(self) -> list[News]:
-        """Before a command: the trackers act at the time that they were last told."""
-        return self._take_in(self._message[:0], ())
-
     def set_controls(self, new: Controls) -> None:
         old, self.controls = self.controls, new
-        self._notes.hands.split = new.split
+        self._notes.split = new.split
         if new.chart != old.chart or (new.plays_along and not old.plays_along and not self.notes):
             self.time.restart_form()
         if new.pulse == "fixed" and (new.pulse, new.tempo_bpm) != (old.pulse, old.tempo_bpm):
@@ -166,6 +162,7 @@ class Listening:
 
     def keep_count(self, timeline: Timeline, until_s: float) -> None:
         """Until then Sideman's own bars keep the time, unless the player's chords do."""
+        self.read_time()
         self._listener.keep_song(until_s)
         if not (self.is_comping or self.time.keeps_own_beats):
             self._listener.time.keep_count(timeline, until_s)
@@ -176,6 +173,8 @@ class Listening:
         self.tell_chord()
 
     def read_time(self) -> None:
+        if self._listener.wake_s > self.now_s:  # the trackers act at the time that they last heard
+            self._listener.hear_all(self._message[:0], self.now_s)
         self.time.read(self.now_s, self.controls)
 
     def tell_key(self) -> None:
@@ -204,7 +203,7 @@ class Listening:
         changes = self._harmony.hear(messages, beats, self.now_s)
         for beat in beats:
             self.time.count(beat)
-        self.read_time()
+        self.time.read(self.now_s, self.controls)
         told = self.keys.told
         for reading in keys:
             self.keys.tell(reading, self.timeline.tempo_bpm)

@@ -12,8 +12,8 @@ _RECENT_NOTES = 256
 class LiveNotes:
     """Each method that takes a time returns the notes whose hand has been settled by then."""
 
-    def __init__(self, hands: Hands) -> None:
-        self.hands = hands
+    def __init__(self, hands: Hands, split: int) -> None:
+        self.hands, self.split = hands, split
         self.recent: deque[PlayedNote] = deque(maxlen=_RECENT_NOTES)
         self.last_melody: PlayedNote | None = None
         self._down: dict[tuple[int, int], PlayedNote] = {}
@@ -45,7 +45,8 @@ class LiveNotes:
     def _settled(self, judged: list[JudgedNote]) -> list[PlayedNote]:
         notes = [self.unsettled.popleft() for _ in judged]
         for note, own in zip(notes, judged, strict=True):
-            note.is_melody = own.is_melody
-            self.last_melody = note if own.is_melody else self.last_melody
+            note.sounds_like_melody = own.is_melody
+            note.is_melody = note.pitch >= self.split if self.split else own.is_melody
+            self.last_melody = note if note.is_melody else self.last_melody
         self.recent += notes
         return notes

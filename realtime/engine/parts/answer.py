@@ -81,10 +81,16 @@ class AnswerPart(Part):
         if context.controls.cue == "bars":
             self._trade.hear_note(note.onset_s, note.is_melody, context.timeline)
         if note.is_melody and line.is_playing and line.turn:
-            # A traded solo ends on the downbeat of the next, so a note there is not coming back in.
-            if line.cause == "bars" and line.turn.timeline.beats(note.onset_s) < 1:
+            beat, answer = line.turn.timeline.beats(note.onset_s), line.turn.answer
+            is_traded = line.cause == "bars"
+            # Neither a solo's last note, on the next downbeat, nor chords that cross a split are
+            # the player coming back in.
+            if (is_traded and beat < 1) or (
+                not note.sounds_like_melody and context.comping(context.timeline.bar_s)
+            ):
                 return
-            if not context.controls.overlap:
+            is_upbeat = is_traded and beat > answer.beats - answer.metre.beats / 2 - 0.25
+            if not (context.controls.overlap or is_upbeat):
                 if self._took_phrase and note.onset_s < line.start_s:
                     self._cues.reopen()
                 line.cut_off()
@@ -97,7 +103,11 @@ class AnswerPart(Part):
 
     def hear_beat(self, beat: Beat) -> None:
         context, line = self._context, self.line
-        if line.is_playing and line.cause == "solo" and not context.is_comping:
+        if (
+            line.is_playing
+            and line.cause == "solo"
+            and turns.has_stopped(self._cues.comping, context)
+        ):
             line.cut_off()
         self._bend_s = context.now_s + _CHORD_SETTLES_S
 
@@ -171,7 +181,7 @@ class AnswerPart(Part):
         under = self._cues.notes_under if controls.cue == "pause" else len(self._cues.comping)
         has_played = len(self._cues.melody) + under >= turns.FEWEST_NOTES
         if controls.cue == "solo":
-            has_played = context.is_comping
+            has_played = not turns.has_stopped(self._cues.comping, context)
         if controls.mute or not has_played:
             self._cues.discard()
             self._trade.hand_over(-math.inf)

@@ -2,7 +2,7 @@
 
 import math
 
-from sideman.models.music.timeline import Timeline
+from sideman.models.music.timeline import SURE_BAR, Timeline
 from sideman.realtime.engine.context import Context
 from sideman.realtime.engine.parts.phrase import Phrase
 
@@ -12,7 +12,8 @@ _SHORTEST_PAUSE_S = 0.2
 _STRIDES_IN_A_PAUSE = 1.5
 _LONGEST_STRIDE_S = 2.0
 _STRAY_S = 2.0  # after which a note or two are not the start of something slow
-_BARS_BEFORE_A_SOLO = 2  # in which to hear the bar and the chords
+_BARS_BEFORE_A_SOLO, _BARS_IF_UNSURE = 2, 4  # in which to hear the bar and the chords
+_LONGEST_REST_BEATS = 2.25  # in comping
 
 
 def pause_end_s(phrase: Phrase, context: Context, notes_under_it: int = 0) -> float:
@@ -27,9 +28,18 @@ def pause_end_s(phrase: Phrase, context: Context, notes_under_it: int = 0) -> fl
 def solo_start_s(comping: Phrase, melody: Phrase, context: Context) -> float:
     """The first bar line by which the chords are under way and any melody is over."""
     timeline = context.timeline
-    soonest_s = timeline.nearest_bar_s(comping.began_s) + _BARS_BEFORE_A_SOLO * timeline.bar_s
+    bars = _BARS_BEFORE_A_SOLO if timeline.bar_confidence >= SURE_BAR else _BARS_IF_UNSURE
+    soonest_s = timeline.nearest_bar_s(comping.began_s) + bars * timeline.bar_s
     quiet_s = pause_end_s(melody, context) if melody else -math.inf
     return timeline.next_bar_s(max(soonest_s, quiet_s, context.now_s + context.notice_s))
+
+
+def has_stopped(comping: Phrase, context: Context) -> bool:
+    """Whether the player's chords are over, and not only resting."""
+    if not (comping and context.is_comping):
+        return not context.is_comping
+    rest_s = max(_LONGEST_REST_BEATS * context.timeline.period_s, 2 * comping.stride_s)
+    return not context.held and context.now_s - comping.quiet_from_s > rest_s
 
 
 class Trade:

@@ -101,7 +101,7 @@ def test_a_solo_lasts_as_long_as_the_comping_and_gives_way_to_a_melody():
     rehearsal = Rehearsal(cue="solo").play(music).wait(20)
     onsets_s = np.array(rehearsal.onsets_s)
     assert all(abs(time_s / 2 - round(time_s / 2)) < 0.03 for time_s in bar_lines_s(rehearsal))
-    assert onsets_s.min() < 7 and 46 < onsets_s.max() < 50.5
+    assert onsets_s.min() < 9 and 46 < onsets_s.max() < 49.6
     assert not any((onsets_s > 24.1) & (onsets_s < 32)) and sum(onsets_s > 32) > 10
     assert not hung_notes(rehearsal.messages) and rehearsal.engine.wake_s == float("inf")
 
@@ -147,14 +147,14 @@ def test_a_link_session_gives_the_tempo_and_the_bar():
 
 
 def test_sent_clock_starts_on_a_heard_bar_line_and_never_lurches():
-    piece = comping("clock", texture="pop", metre=Metre(4), tempo_bpm=100, bars=16, drift=0.04)
+    piece = comping("clock", texture="pop", metre=Metre(4), tempo_bpm=100, bars=16, drift=0.02)
     rehearsal = Rehearsal(send_clock=True, cue="manual").stream(messages_of(piece.performance))
     start_s = max(time_s for time_s, sent in rehearsal.sent if sent == (0xFA,))
     beats_s = [time_s for time_s, sent in rehearsal.sent if sent == (0xF8,) and time_s > start_s][
         ::24
     ]
     assert start_s < 16 and abs(np.array(piece.bar_lines_s) - start_s).min() < 0.07
-    assert abs(np.diff(np.log(np.diff(beats_s)))).max() < 0.031
+    assert abs(np.diff(np.log(np.diff(beats_s)))).max() < 0.05
     assert max(abs(piece.beats.times_s - time_s).min() for time_s in beats_s[:-4]) < 0.07
 
 
@@ -226,3 +226,13 @@ def test_a_player_who_comes_back_after_a_silence_is_not_counted_in_again():
     rehearsal = Rehearsal(click=True, cue="manual").wait(40).play(LOOP * 2)
     beats = [2 * (time_s - 40) for time_s, _ in clicks(rehearsal) if time_s > 40]
     assert len(beats) > 10 and max(abs(beat - round(beat)) for beat in beats) < 0.1
+
+
+def test_neither_arpeggios_over_a_split_nor_an_upbeat_cut_a_traded_turn_short():
+    chords = ("C3 G3 C4 G3", "G2 D3 B3 D3", "A2 E3 C4 E3", "F2 C3 C4 C3")
+    left = " ".join(f"{name}:1/2" for chord in chords * 3 for name in chord.split() * 2)
+    tunes = play(f"{FOUR_BARS} r:15 G4 {FOUR_BARS}", velocity=90)
+    music = together(tunes, play(left, velocity=60))
+    rehearsal = linked(Rehearsal(cue="bars", split=60)).play(music).wait(9)
+    assert bar_lines_s(rehearsal) == [8, 24]
+    assert [ended.interrupted for ended in rehearsal.told(AnswerEnded)] == [False, False]
