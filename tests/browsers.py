@@ -48,6 +48,7 @@ _WATCH = """() => {
 _HELPERS = """
   const $ = (selector) => document.querySelector(selector);
   const $$ = (selector) => [...document.querySelectorAll(selector)];
+  const asJson = (value) => JSON.stringify(value instanceof Element || (value ?? null));
 """
 # Where a finger would go, or null if the thing is hidden, covered or off the screen.
 _CENTRE = """(() => {
@@ -64,8 +65,8 @@ class Tab:
     is_closed = False
 
     def read(self, expression, given=None):
-        """Its value in the page, where `$`, `$$` and `given` may be used."""
-        value = f"JSON.stringify((await ({expression})) ?? null)"
+        """Its value in the page, where `$`, `$$` and `given` may be used. An element is True."""
+        value = f"asJson(await ({expression}))"
         return json.loads(
             self._call(
                 f"async () => {{{_HELPERS} const given = {json.dumps(given)}; return {value}}}"

@@ -6,7 +6,6 @@ import os
 import socket
 import subprocess
 import sys
-from collections import deque
 from pathlib import Path
 from typing import get_args
 
@@ -17,8 +16,10 @@ from aiohttp.typedefs import Handler
 from sideman.models.errors import SidemanError
 from sideman.models.files.home import home_folder
 from sideman.models.music.keys import KEYS
+from sideman.models.music.scales import SCALE_STEPS, Scale
+from sideman.models.music.timeline import SURE_BAR
 from sideman.realtime.config.output_settings import WebSettings
-from sideman.realtime.engine.events import Event, KeyHeard, Status, TakeSaved
+from sideman.realtime.engine.events import Event, Status, TakeSaved
 from sideman.realtime.engine.input.wiring import Action
 from sideman.realtime.outputs.addresses import LOOPBACK, listen
 from sideman.realtime.outputs.feed import Feed
@@ -27,7 +28,6 @@ from sideman.realtime.outputs.web.sockets import Sockets
 from sideman.realtime.outputs.web.take_files import TakeFiles
 
 USUAL_PORT = 8440
-RECENT_KEYS = 12
 
 _PAGE = Path(__file__).with_name("page")
 # Named here because Windows' registry often calls a script text/plain, which browsers won't run.
@@ -49,7 +49,6 @@ class Site:
     def __init__(self, settings: WebSettings, takes_folder: Path) -> None:
         self._settings = settings
         self._takes = TakeFiles(takes_folder)
-        self._recent_keys: deque[str] = deque(maxlen=RECENT_KEYS)
         self._files = {
             f"/{path.relative_to(_PAGE).as_posix()}": path
             for path in _PAGE.rglob("*")
@@ -103,10 +102,6 @@ class Site:
             self._takes.recording = event.recording
         elif isinstance(event, TakeSaved) and event.file == self._takes.recording:
             self._takes.recording = None
-        elif isinstance(event, KeyHeard) and event.key is None:
-            self._recent_keys.clear()
-        elif isinstance(event, KeyHeard) and event.key and event.changed:
-            self._recent_keys.append(event.key)
 
     async def _file(self, request: web.Request) -> web.FileResponse:
         path = self._files["/index.html" if request.path == "/" else request.path]
@@ -114,13 +109,12 @@ class Site:
         return web.FileResponse(path, headers=access.HEADERS | content_type)
 
     async def _session(self, request: web.Request) -> web.Response:
-        """What a new tab has missed, and the music theory that the page does not hold."""
-        keys = [{"name": str(key), "scale": key.scale, "sharps": key.sharps} for key in KEYS]
+        """The names and music theory that the page does not hold."""
         session = {
-            "keys": keys,
+            "keys": [{"name": str(key), "sharps": key.sharps} for key in KEYS],
+            "scales": [str(Scale(tonic, name)) for name in SCALE_STEPS for tonic in range(12)],
             "actions": get_args(Action),
-            "recent_keys": list(self._recent_keys),
-            "takes": [take["file"] for take in await self._takes.listed()],
+            "sure_bar": SURE_BAR,
         }
         return web.json_response(session, headers=access.HEADERS)
 

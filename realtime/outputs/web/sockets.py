@@ -11,6 +11,7 @@ from sideman.realtime.engine.events import Event, Warned
 from sideman.realtime.outputs.command_reader import MAX_MESSAGE_BYTES, read_json
 from sideman.realtime.outputs.feed import MOST_UNREAD_BYTES, Feed
 from sideman.realtime.outputs.gate import Gate
+from sideman.realtime.outputs.web.catch_up import CatchUp
 
 MOST_SOCKETS = 64
 HEARTBEAT_S = 10.0
@@ -21,6 +22,7 @@ class Sockets:
         self._feed = feed
         self._clients: dict[web.WebSocketResponse, asyncio.Transport] = {}
         self._latest_s = 0.0
+        self._catch_up = CatchUp()
 
     async def broadcast(self, event: Event) -> None:
         self._latest_s = event.time_s
@@ -28,6 +30,7 @@ class Sockets:
             frame = msgspec.json.encode(event)
             for client in list(self._clients):
                 await self._send(client, frame)
+        self._catch_up.hear(event)
 
     async def serve(self, request: web.Request) -> web.WebSocketResponse:
         if len(self._clients) >= MOST_SOCKETS:
@@ -44,6 +47,8 @@ class Sockets:
         if request.transport is not None:
             self._clients[client] = request.transport
             try:
+                if "catch_up" in request.query:  # the page asks for it
+                    await self._send(client, msgspec.json.encode(self._catch_up.message()))
                 for event in self._feed.state():
                     await self._send(client, msgspec.json.encode(event))
                 await self._take_commands(client)

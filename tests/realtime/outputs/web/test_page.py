@@ -1,171 +1,315 @@
-"""The page in real Chromium."""
+"""Playing from the page, in Chromium and in Firefox."""
+
+import signal
+import time
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from msgspec.structs import replace
 
-from sideman.realtime.engine.commands import Connect, Learn, PlayNote, SetControls
+from sideman.realtime.engine import events
+from sideman.realtime.engine.commands import Cue, LockKey, PlayNote, SetControls, Sustain
 from sideman.realtime.engine.controls import Controls
-from sideman.realtime.engine.events import Ports, Status, Warned
+from sideman.realtime.engine.events import AnswerNote, BeatHeard, PartPlanned, Status
 from sideman.realtime.midi_file.files import read_performance
-from sideman.tools.harness.processes import PATIENCE_S, find_program, free_port
-from tests.conftest import require
-from tests.publishing import built, heard, publishing
+from sideman.tools.harness.processes import free_port
+from tests import browsers
+from tests.publishing import BEAT, CHORD, heard
 
-OFFLINE_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 G_MAJOR_CADENCE = ("gjl", "gk;", "thl", "gjl")  # G, C, D, G
 G_MAJOR_PITCHES = [67, 71, 74, 67, 72, 76, 66, 69, 74, 67, 71, 74]
-
-# Notes what the page asks of the real audio engine.
-WATCH_OSCILLATORS = """
-window.started = [];
-const start = OscillatorNode.prototype.start;
-OscillatorNode.prototype.start = function (when) {
-  started.push({ when, hertz: this.frequency.value, state: this.context.state });
-  return start.call(this, when);
-};
-"""
-ROLL_SHOWS = """(colour) => {
+ROLL_SHOWS = """(() => {
   const { data } = roll.getContext("2d").getImageData(0, 0, roll.width, roll.height);
-  const matches = (at) => colour.every((level, part) => Math.abs(data[at + part] - level) < 8);
+  const matches = (at) => given.every((level, part) => Math.abs(data[at + part] - level) < 8);
   return data.some((_, at) => at % 4 === 0 && matches(at));
-}"""
-AMBER, GREEN = [0xF4, 0xB4, 0x5F], [0x63, 0xD6, 0xC6]
+})()"""
+AMBER, GREEN, VIOLET, BLUE = (
+    list(bytes.fromhex(own)) for own in ("f4b45f", "63d6c6", "b59cf7", "74aef2")
+)
 
-expect.set_options(timeout=1000 * PATIENCE_S)
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    require("chromium")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=find_program("chromium"), args=OFFLINE_FLAGS
-        )
-        yield browser
-        browser.close()
-
-
-@pytest.fixture
-def window(chromium, running):
-    """A browser window, in whose tabs no script may fail."""
-    errors = []
-
-    def open_window(**options):
-        context = running(chromium.new_context(**options))
-        context.add_init_script(WATCH_OSCILLATORS)
-        context.on("weberror", lambda error: errors.append(error.error))
-        return context
-
-    yield open_window
-    assert errors == []
-
-
-def visit(context, url):
-    page = context.new_page()
-    page.goto(url)
-    expect(page.locator("#turn")).to_have_text("Your turn")
-    return page
-
-
-def play_chords(page, chords):
-    for chord in chords:
-        page.keyboard.press("+".join(chord), delay=220)
+SIZES = [(320, 480), (320, 568), (375, 553), (568, 320), (667, 375), (844, 390), (768, 1024)]
+SIZES += [(800, 600), (1000, 600), (1024, 768), (1240, 700), (1920, 1080)]
+WAYS = {
+    "listen": {"mute": True},
+    "call": {"mute": False, "cue": "pause", "accompany": "auto"},
+    "trade": {"mute": False, "cue": "bars"},
+    "solo": {"mute": False, "cue": "solo"},
+    "accompany": {"mute": False, "cue": "manual", "accompany": "always"},
+}
+LAYOUT_FAULTS = """(async () => {
+  await document.fonts.ready;
+  await new Promise(requestAnimationFrame);
+  const box = (part) => part.getBoundingClientRect();
+  const isCovered = (part) => {
+    const { left, right, top, bottom } = box(part);
+    const [x, y] = [(left + right) / 2, (top + bottom) / 2];
+    const edges = [[left + 2, y], [right - 2, y], [x, top + 2], [x, bottom - 2]];
+    return !edges.every((edge) => part.contains(document.elementFromPoint(...edge)));
+  };
+  const isCutOff = (part) => part.scrollWidth > part.clientWidth + 1;
+  const isTiny = (part) => parseFloat(getComputedStyle(part).fontSize) * part.getScreenCTM().a < 10;
+  const faulty = (all, test) => $$(all).filter((part) => part.checkVisibility() && test(part));
+  const needed = ":is(nav, .cues, .time) button, #dials select, #hint, #key, #chord, #beat";
+  return [
+    ...$$(needed).filter((part) => !part.checkVisibility() && !part.closest("dialog, [hidden]")),
+    ...faulty("button, select, textarea, .dial, #keyboard", isCovered),
+    ...faulty("main, header, #key, #chord, #next, #beat, #measures, dd, #dials", isCutOff),
+    ...faulty("main", (main) => main.scrollHeight > main.clientHeight + 1),
+    ...faulty("#circle text", isTiny).slice(0, 1),
+  ].map((part) => part.id || part.textContent.trim().slice(0, 20));
+})()"""
 
 
-def test_a_whole_session(window, serve):
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request):
+    with getattr(browsers, request.param)() as window:
+        yield window
+
+
+def sounded(tab, count):
+    """The next notes that the page starts. Two oscillators make each."""
+    tab.sees("started.length >= 2 * given", count)
+    carriers = tab.read("started.splice(0)")[::2]
+    return [own | {"pitch": round(69 + 12 * np.log2(own["hertz"] / 440))} for own in carriers]
+
+
+def pitches(notes):
+    return [note["pitch"] for note in notes]
+
+
+def answer(time_s, *notes, **fields):
+    return events.Answered(time_s, 1, notes, "C major", "default", 60.0, time_s, **fields)
+
+
+def test_a_whole_session(visit, serve, home):
     port = free_port()
     server = serve("--web-port", port)
-    server.command("set", controls={"length_beats": 32})  # long enough for the slowest browser
-    context = window(viewport={"width": 1024, "height": 640})
-    page = visit(context, server.ready["page_url"])
+    server.command("set", controls={"cue": "manual", "length_beats": 32})
+    tab = visit(server.ready["page_url"])
+    tab.shows("#hint", "then press Answer now")
 
-    page.get_by_label("on cue").check()
-    page.get_by_role("button", name="Record").click()
-    server.wait_for("status", lambda status: status["recording"])
-    play_chords(page, 2 * G_MAJOR_CADENCE)
-    expect(page.locator("#key")).to_have_text("G major")
-    expect(page.locator("#circle .current")).to_have_text("G")
-    page.wait_for_function(ROLL_SHOWS, arg=AMBER)
-    assert not page.evaluate(ROLL_SHOWS, GREEN)
-    # Two oscillators make a note, and the server's echo of it must not make another.
-    assert len(page.evaluate("started.splice(0)")) == 2 * 2 * len(G_MAJOR_PITCHES)
+    tab.click("#record")
+    tab.shows("#record", "Recording")
+    for chord in 2 * G_MAJOR_CADENCE:
+        for way, wait_s in (("down", 0.2), ("up", 0)):
+            for key in chord:
+                tab.key(key, way)
+            time.sleep(wait_s)
+    tab.shows("#key", "G major")
+    tab.shows("#chord", "G")
+    tab.sees(ROLL_SHOWS, AMBER)
+    assert not tab.read(ROLL_SHOWS, GREEN)
+    assert pitches(sounded(tab, 24)) == 2 * G_MAJOR_PITCHES  # and the server's echo made no more
 
-    page.keyboard.press("Enter")
-    notes = server.wait_for("answer")["notes"]
-    page.wait_for_function(ROLL_SHOWS, arg=GREEN)
-    carriers = page.evaluate("started")[::2][: len(notes)]
-    pitches = [69 + 12 * np.log2(carrier["hertz"] / 440) for carrier in carriers]
-    assert pitches == pytest.approx([note["pitch"] for note in notes[-len(pitches) :]], abs=0.01)
-    assert {carrier["state"] for carrier in carriers} == {"running"}
-    last_gap_s = carriers[-1]["when"] - carriers[-2]["when"]
-    assert last_gap_s == pytest.approx(notes[-1]["time"] - notes[-2]["time"], abs=0.002)
-
-    expect(page.locator("#turn")).to_have_text("Sideman answers")
-    page.keyboard.press("Escape")
+    server.command("set", controls={"accompany": "off"})
+    server.wait_for("status", lambda status: status["controls"]["accompany"] == "off")
+    tab.press("Enter")
+    last = server.wait_for("answer")["notes"][-1]
+    tab.sees(ROLL_SHOWS, GREEN)
+    assert last["pitch"] in pitches(sounded(tab, 2))
+    tab.shows("#turn", "Sideman answers")
+    tab.sees("$('#lamps .lit')")
+    tab.press("Escape")
     server.wait_for("panic")
 
-    other_tab = visit(context, server.ready["page_url"])
-    expect(other_tab.locator("#key")).to_have_text("G major")
-    page.get_by_role("slider", name="Adventurousness").press("End")
-    server.wait_for("status", lambda status: status["controls"]["adventurousness"] == 1)
-    expect(other_tab.get_by_role("slider", name="Adventurousness")).to_have_value("1")
-    other_tab.close()
+    tab.click("#record")
+    file = server.wait_for("take")["file"]
+    assert sorted(read_performance(home / "takes" / file).notes["pitch"]) == sorted(
+        2 * G_MAJOR_PITCHES
+    )
 
-    page.get_by_role("button", name="Record").click()
-    with page.expect_download() as download:
-        page.get_by_role("link", name="Download take").click()
-    assert download.value.suggested_filename == server.wait_for("take")["file"]
-    take = read_performance(download.value.path()).notes
-    assert sorted(take["pitch"][take["part"] == 0]) == sorted(2 * G_MAJOR_PITCHES)
+    tab.click("#open-setup")
+    server.process.send_signal(signal.SIGSTOP)
+    try:
+        tab.shows("#turn", "Waiting for Sideman")
+        tab.shows("#setup .away", "nothing here can be changed")
+        assert tab.read("$$('#setup :is(input, select)').every(own => own.closest('[inert]'))")
+    finally:
+        server.process.send_signal(signal.SIGCONT)
+    tab.shows("#turn", "Your turn")
+    tab.press("Escape")
 
     assert server.stop() == 0
     assert "Traceback" not in server.stderr
-    expect(page.locator("#turn")).to_have_text("Waiting for Sideman")
-    server = serve("--web-port", port)
-    expect(page.locator("#turn")).to_have_text("Your turn")
-    page.get_by_role("button", name="Demo").click()
-    server.wait_for("note")
-    expect(page.get_by_role("button", name="Demo")).to_have_attribute("aria-pressed", "true")
+    tab.shows("#turn", "Waiting for Sideman")
+    serve("--web-port", port)
+    tab.click("#open-takes")
+    tab.shows("#take-list", file)
 
 
-def test_it_fits_a_phone_and_plays_by_touch(window, running):
-    outputs = built(web={})
-    station = running(publishing(outputs.outputs))
-    station.publish(heard("Eb minor"))
-    page = visit(window(viewport={"width": 360, "height": 640}, has_touch=True), outputs.page_url)
-    expect(page.locator("#key")).to_have_text("E♭ minor")
-    for part in ("#key", "#circle", "#roll", "#keyboard", "nav", ".primary"):
-        expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
+def test_each_way_sets_its_controls_and_hides_those_that_do_nothing(visit, station):
+    tab = visit(station.url)
+    dials = "$$('#dials :is([data-control], #chart)').filter(own => own.checkVisibility())"
+    for way, hint, shown in (
+        ("listen", "is muted", []),
+        ("trade", "Play 4 bars", ["style", "trade_bars", "adventurousness", "chart"]),
+        ("call", "then pause", ["style", "length_beats", "adventurousness"]),
+        ("solo", "Play chords", ["style", "adventurousness", "chart"]),
+        ("accompany", "Play a tune", ["style", "bass_level", "chords_level", "chart"]),
+    ):
+        tab.click(f"#ways [value={way}]")
+        assert station.command() == SetControls(WAYS[way])
+        station.publish(Status(1.0, controls=Controls(**WAYS[way])))
+        tab.shows("#hint", hint)
+        tab.shows("#turn", "Just listening" if way == "listen" else "Your turn")
+        assert tab.read(f"{dials}.map(own => own.dataset.control ?? own.id)") == shown
+    tab.click("#ways [value=solo]")
+    assert station.command() == SetControls(WAYS["solo"] | {"accompany": "auto"})
 
-    page.locator('.key[data-pitch="61"]').tap()
-    assert [station.command().pitch, station.command()] == [61, PlayNote(61, 0)]
-    station.publish(Status(1.0, "answering"))
-    expect(page.locator("#turn")).to_have_text("Sideman answers")
+
+def test_every_drag_of_a_knob_turns_it_as_far(visit, station):
+    tab = visit(station.url)
+    knob = "[data-control=length_beats]"
+    x, y = tab.centre(f".dial:has({knob})")
+    for beats in (8, 16, 24):
+        tab.mouse((x, y), "down", *((x + step, y) for step in range(10, 50, 10)), "up")
+        station.commands_until(SetControls({"length_beats": str(beats)}))
+        assert tab.read("[$(given).value, String(getSelection())]", knob) == [str(beats), ""]
 
 
-def test_names_stay_text_and_the_keyboard_alone_reaches_the_set_up(window, running):
-    name = '<img src=x id=injected> "&amp;'
-    outputs = built(web={})
-    station = running(publishing(outputs.outputs))
-    ports = Ports("jack", (name,), name, (), (name,), (name, "Synth"))
-    station.publish(Status(1.0, controls=Controls(style=name), ports=ports, presets=(name,)))
-    page = visit(window(), outputs.page_url)
-    station.publish(Warned(1.0, name))
-    for place in ("#messages", "#style", "#preset", "#inputs", "#output", "#ports-summary"):
-        expect(page.locator(place)).to_contain_text(name)
-    assert page.locator("#injected").count() == 0
+def test_a_control_that_was_clicked_leaves_the_keyboard_to_the_piano(visit, station):
+    tab = visit(station.url)
+    tab.key("a", "down")
+    tab.click("#key-lock")
+    assert [station.command().pitch, station.command()] == [60, PlayNote(60, 0)]
+    tab.key("a", "up")
+    tab.choose("#key-lock", "D dorian")
+    assert station.command() == LockKey("D dorian")
+    for control in (None, "#voice-sideman", "#ways [value=call]"):
+        if control:
+            tab.click(control)
+        tab.press("Space", "Enter", "d")
+        played = [Sustain(True), Sustain(False), Cue(), PlayNote(64, 84)]
+        assert station.commands_until(PlayNote(64, 0)) == played
 
-    def tab_to(control, key):
-        for _ in range(60):
-            if control.evaluate("control => control === document.activeElement"):
-                return page.keyboard.press(key)
-            page.keyboard.press("Tab")
-        pytest.fail(f"Tab never reaches {control}")
 
-    tab_to(page.get_by_role("button", name="Set up"), "Enter")
-    tab_to(page.locator("#output"), "ArrowDown")
-    tab_to(page.locator("[data-control=thru]"), "Space")
-    page.get_by_label("Learn Panic").press("Enter")
-    commands = [station.command() for _ in range(3)]
-    assert commands == [Connect(output="Synth"), SetControls({"thru": True}), Learn("panic")]
+def test_a_key_sounds_for_as_long_as_any_finger_holds_it(visit, station):
+    tab = visit(station.url)
+    key, is_lit = ".key[data-pitch='60']", "$(given).matches('.player')"
+    tab.key("a", "down")
+    tab.click(key)
+    tab.press("Enter")
+    assert station.commands_until(Cue()) == [PlayNote(60, 84)]
+    # As the server tells it when a keyboard held that note already.
+    for event in (events.NotePlayed(0.0, 60, 0), events.NotePlayed(0.0, 60, 84), CHORD):
+        station.publish(event)
+    tab.sees("$('#numeral').textContent")
+    tab.read("new Promise(requestAnimationFrame)")
+    assert tab.read(is_lit, key)
+    tab.key("a", "up")
+    assert station.command() == PlayNote(60, 0)
+    tab.sees(f"!{is_lit}", key)
+
+
+def test_everything_is_in_view_at_every_size(visit, station):
+    tab = visit(station.url)
+    station.publish(heard("G major"))
+    station.publish(replace(heard("F# mixolydian", 9.0), major_probability=0.0, locked=True))
+    station.publish(replace(CHORD, name="Bbm7b5/Ab", numeral="bviiø7"))
+    station.publish(replace(BEAT, metre="12/8"))
+    tab.shows("#metre", "12/8")
+    faults = {}
+    for way in ("call", "trade", "accompany"):
+        station.publish(Status(9.0, controls=Controls(**WAYS[way]), recording="take.mid"))
+        tab.sees("$('#way').value === given && $('#record').ariaPressed === 'true'", way)
+        for size in SIZES:
+            tab.resize(*size)
+            faults[way, size] = tab.read(LAYOUT_FAULTS)
+    assert {where: parts for where, parts in faults.items() if parts} == {}
+
+    tab.resize(375, 553)
+    tab.click("#open-setup")
+    tab.centre("#spare #key-lock")
+    assert len(set(tab.read("$$('#bindings [aria-pressed]').map(own => own.offsetLeft)"))) == 1
+
+
+def test_key_scale_chord_and_beat_are_shown(visit, station):
+    tab = visit(station.url)
+    for time_s, key in ((1.0, "C major"), (9.0, "A minor"), (9.3, "G major"), (20.0, "D dorian")):
+        station.publish(replace(heard(key, time_s), locked=key == "D dorian"))
+    station.publish(replace(CHORD, name="Bbm7b5/Ab", numeral="bvi7"))
+    for own in (tab, visit(station.url)):
+        own.shows("#key", "D dorian")
+        own.shows("#harmony", "B♭m7♭5/A♭ ♭vi7 NEXT B7 V7")
+        assert own.read("$$('#history li').map(own => own.textContent)") == ["G", "C"]
+        assert own.read("[$('#key-lock').value, $('#circle .locked').textContent]") == [
+            "D dorian",
+            "Dm",
+        ]
+        dots = own.read("$$('.in-scale').map(own => own.dataset.pitch % 12)")
+        assert set(dots) == {2, 4, 5, 7, 9, 11, 0}
+
+    tab, lamps = own, "$$('#lamps i').map(own => own.className)"
+    station.publish(BeatHeard(20.0, 2, "9/8", 20.0, beats_left=8))
+    tab.shows("#beat", "9/8 20")
+    tab.shows("#countdown", "Sideman in 3 bars")
+    assert tab.read(lamps) == ["", "lit", ""]
+    station.publish(answer(21.0, bars=1, is_bar_sure=False))
+    tab.shows("#unsure-bar", "Unsure of the bar")
+    station.publish(events.AnswerEnded(22.0, 1, interrupted=False))  # its last notes are rests
+    station.publish(BeatHeard(23.0, 3, "4/4", 20.0, bar_confidence=0.3, beats_left=2))
+    tab.shows("#countdown", "Your turn in 2")
+    tab.shows("#metre", "4/4?")
+    tab.hides("#unsure-bar")
+    station.publish(BeatHeard(24.0, 4, "4/4", 400.0, beats_left=1))
+    tab.hides("#countdown")  # as no beat follows
+
+
+def test_sound_beat_and_roll_are_in_step(visit, station):
+    tab = visit(station.url)
+    tab.click("#hint")
+    tab.press("a")
+    tab.sees("started.splice(0).length")
+    tab.read("""(() => {
+      const pen = roll.getContext("2d");
+      const { fillRect, roundRect, clearRect } = CanvasRenderingContext2D.prototype;
+      const spy = (draw, note) => (...box) => (note(...box), draw.apply(pen, box));
+      pen.clearRect = spy(clearRect, () => (window.drawn = { lines: [], notes: [] }));
+      pen.fillRect = spy(fillRect, (left, top, width) => width === 1 && drawn.lines.push(left));
+      pen.roundRect = spy(roundRect, (left) => drawn.notes.push(left));
+    })()""")
+    start_s = 1000.0
+    station.publish(events.Notice(start_s + 1, "This sets the page's clock."))
+    station.publish(BeatHeard(start_s, 1, "2/4", 20.0))  # so the next bar is 6 s away
+    station.publish(answer(start_s, AnswerNote(start_s + 6, 9.0, 72, 90)))
+    for part, pitch in (("bass", 36), ("chords", 55), ("click", 76), ("bass", 36)):
+        station.publish(PartPlanned(start_s, part, (AnswerNote(start_s + 6, 9.0, pitch, 90),)))
+    station.publish(PartPlanned(start_s, "click", (AnswerNote(start_s + 9, 0.1, 77, 80),)))
+    notes = sounded(tab, 5)
+    assert pitches(notes) == [72, 36, 55, 91, 84]  # the bass, told twice, is struck once
+    heard_s = [note["heard_s"] - notes[0]["heard_s"] for note in notes]
+    assert heard_s == pytest.approx([0, 0, 0, 0, 3], abs=0.03)
+    tab.sees("""window.drawn?.notes.length >= 3 && drawn.notes.slice(-3).every(
+      (left) => drawn.lines.some((line) => Math.abs(line - left) < 1))""")
+
+
+def test_each_part_has_its_colour_and_stops_by_itself(visit, station):
+    tab = visit(station.url)
+    for part, pitch, colour in (("bass", 48, VIOLET), ("chords", 64, BLUE)):
+        station.publish(PartPlanned(100.0, part, (AnswerNote(100.0, 600.0, pitch, 90),)))
+        tab.sees(ROLL_SHOWS, colour)
+        tab.sees("$(given)", f".key.{part}[data-pitch='{pitch}']")
+    station.publish(PartPlanned(100.0, "bass", (), stopped=True))
+    tab.sees("!$('.key.bass') && $('.key.chords')")
+
+
+def test_a_tab_joins_an_answer_and_the_sound_outlives_it(visit, station):
+    first = visit(station.url)
+    first.click("#hint")
+    notes = (
+        AnswerNote(100.0, 1.0, 60, 90),
+        AnswerNote(110.0, 600.0, 64, 90),
+        AnswerNote(800.0, 1.0, 67, 90),
+    )
+    station.publish(answer(100.0, *notes))
+    assert pitches(sounded(first, 2))[-2:] == [64, 67]
+    station.publish(events.Notice(120.0, "Time passes."))
+    first.shows("#messages", "Time passes.")
+
+    second = visit(station.url)
+    second.sees("$$('.key.answer').map(own => own.dataset.pitch).join() === '64'")
+    second.click("#hint")
+    assert pitches(sounded(second, 2)) == [64, 67]
+    first.shows("#wake-sound", "Turn sound on")
+    second.close()
+    assert pitches(sounded(first, 2)) == [64, 67]

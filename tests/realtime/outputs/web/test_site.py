@@ -14,7 +14,15 @@ from sideman.models.errors import SidemanError
 from sideman.realtime.config.settings import Settings
 from sideman.realtime.engine import commands
 from sideman.realtime.engine.commands import Cue, PlayNote, Stop
-from sideman.realtime.engine.events import Notice, Status, TakeSaved
+from sideman.realtime.engine.events import (
+    Answered,
+    AnswerEnded,
+    AnswerNote,
+    Notice,
+    PartPlanned,
+    Status,
+    TakeSaved,
+)
 from sideman.realtime.outputs.web import site, sockets
 from sideman.tools.harness.processes import eventually
 from tests.audience import serving
@@ -61,6 +69,27 @@ async def test_a_late_socket_gets_the_latest_state_and_then_what_follows():
             assert state[-1]["key"] == "B minor"
             station.publish(heard("E minor"))
             assert await late.receive_json() == await early.receive_json()
+
+
+async def test_a_late_tab_is_told_the_notes_that_are_still_to_be_heard():
+    over, held, dropped, new = (AnswerNote(time_s, 2.0, 60, 80) for time_s in (10, 13, 15, 16))
+    async with visiting() as (station, browser), browser.ws_connect("/socket") as early:
+        await early.receive()
+        for event in (
+            PartPlanned(10.0, "bass", (over, held, dropped)),
+            PartPlanned(10.0, "chords", (held,)),
+            Answered(10.0, 1, (held,), None, "default", 100.0),
+            PartPlanned(14.0, "bass", (new,)),
+            PartPlanned(14.0, "chords", (), stopped=True),
+            AnswerEnded(14.0, 1, interrupted=True),
+        ):
+            station.publish(event)
+        await next_event(early, "answer_end")
+        async with browser.ws_connect("/socket?catch_up") as late:
+            missed = await late.receive_json()
+    onsets = [(part, note["time"]) for part, notes in missed["notes"].items() for note in notes]
+    assert onsets == [("bass", 13), ("bass", 16)]
+    assert missed["time"] > 14
 
 
 async def test_a_socket_that_closes_under_a_held_key_releases_it():
@@ -173,7 +202,7 @@ async def test_takes_of_an_earlier_run_are_listed_and_played_but_not_one_being_r
             station.publish(Status(1.0, recording=second))
             while not (await next_event(client, "status"))["recording"]:
                 pass
-        assert (await json_of(browser, "/session"))["takes"] == [first]
+        assert [take["file"] for take in await json_of(browser, "/takes")] == [first]
 
 
 async def test_a_take_is_played_with_its_answers(tmp_path):

@@ -17,3 +17,20 @@ export function setOptions(select, options, chosen) {
   }
   select.value = chosen;
 }
+
+/** Only if it differs, or a screen reader would say it again. */
+export function setText(id, text) {
+  if (byId(id).textContent !== text) byId(id).textContent = text;
+}
+
+const DOUBLE_CLICK_MS = 500;
+
+/** For a button that starts and stops something: a double click counts as one. */
+export function onSingleClick(button, listener) {
+  let clicked_ms = -Infinity;
+  button.onclick = ({ timeStamp }) => {
+    if (timeStamp - clicked_ms < DOUBLE_CLICK_MS) return;
+    clicked_ms = timeStamp;
+    listener();
+  };
+}

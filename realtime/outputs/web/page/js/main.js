@@ -1,19 +1,26 @@
 // Wires the page together. All musical decisions are the server's.
 
-import { attachCircle } from "./circle.js";
-import { attachControls } from "./controls.js";
 import { byId } from "./dom.js";
-import { attachFingers, LETTERS } from "./fingers.js";
-import { attachLearn } from "./learn.js";
-import { attachMessages } from "./messages.js";
-import { Piano } from "./piano.js";
-import { attachPorts } from "./ports.js";
-import { attachPresets } from "./presets.js";
-import { attachReading } from "./reading.js";
-import { Roll } from "./roll.js";
-import { Score } from "./score.js";
+import { attachFingers, LETTERS } from "./play/fingers.js";
+import { Piano } from "./play/piano.js";
+import { Score } from "./play/score.js";
+import { attachSpeaker } from "./play/speaker.js";
+import { attachTakes } from "./play/takes.js";
 import { Server } from "./server.js";
-import { attachSpeaker } from "./speaker.js";
+import { attachChart } from "./set/chart.js";
+import { attachControls } from "./set/controls.js";
+import { attachDrawers } from "./set/drawers.js";
+import { attachLearn } from "./set/learn.js";
+import { attachPorts } from "./set/ports.js";
+import { attachPresets } from "./set/presets.js";
+import { attachWays } from "./set/ways.js";
+import { attachBeat } from "./show/beat.js";
+import { attachChord } from "./show/chord.js";
+import { attachCircle } from "./show/circle.js";
+import { attachKey } from "./show/key.js";
+import { attachMessages } from "./show/messages.js";
+import { Roll } from "./show/roll.js";
+import { attachTurn } from "./show/turn.js";
 
 const server = new Server();
 const score = new Score(server);
@@ -22,31 +29,39 @@ const roll = new Roll();
 
 attachSpeaker(score);
 attachFingers(piano, score, server);
-attachReading(server);
+attachTakes(server, score);
+attachKey(server);
+attachChord(server);
 attachCircle(server);
+attachTurn(server);
+attachMessages(server);
+attachBeat(server, (beat) => {
+  roll.markBeat(beat);
+  animate();
+});
+attachWays(server);
 attachControls(server);
+attachChart(server);
 attachPorts(server);
 attachPresets(server);
 attachLearn(server);
-attachMessages(server);
-byId("open-setup").onclick = () => byId("setup").showModal();
+attachDrawers();
 
 // Frames are drawn only while something moves, which spares a tablet's battery.
 let frame = null;
 function animate() {
   frame ??= requestAnimationFrame(() => {
     frame = null;
-    piano.showNotes(score.notes);
-    if (roll.draw(score.notes)) animate();
+    const notes = score.notes.filter((note) => note.part !== "click");
+    piano.showNotes(notes);
+    if (roll.draw(notes)) animate();
   });
 }
 
-let scales = new Map();
-server.on("session", ({ keys }) => (scales = new Map(keys.map((key) => [key.name, key.scale]))));
-server.on("key", ({ key }) => {
-  roll.scale = scales.get(key) ?? [];
+server.on("key", ({ key, scale_notes }) => {
+  roll.scale = scale_notes;
   roll.markKey(key);
-  piano.showScale(roll.scale);
+  piano.showScale(scale_notes);
   animate();
 });
 score.watch(animate);

@@ -1,12 +1,14 @@
 // The server's keys and figures, as a musician would see them printed.
 
-/** "Bb minor" as "B♭ minor". */
-export const printed = (name) => name.replace(/^([A-G])b/, "$1♭").replace("#", "♯");
+/** "Bb minor" as "B♭ minor", and likewise "Bbm7b5/Ab" and "bVII". */
+export const printed = (name) => name.replace(/(?<=[A-G]b*)b|b(?=[\dIViv])/g, "♭").replaceAll("#", "♯");
 
 /** "Bb minor" as "B♭m". */
 export const symbol = (name) => printed(name).replace(" major", "").replace(" minor", "m");
 
 export const percent = (share) => `${Math.round(100 * share)}%`;
+
+export const counted = (count, thing) => `${count} ${thing}${count === 1 ? "" : "s"}`;
 
 const ACTIONS = {
   cue: "Answer now",

@@ -1,9 +1,10 @@
 // The circle of fifths, lit by each key's probability. Clicking a key locks it.
 
-import { byId } from "./dom.js";
-import { symbol } from "./names.js";
+import { byId } from "../dom.js";
+import { printed } from "../names.js";
 
 const RINGS = { major: [73, 99], minor: [48, 73] }; // inner and outer radius
+const PADLOCK = 17;
 const HALF_WEDGE = Math.PI / 12;
 
 export function attachCircle(server) {
@@ -28,6 +29,7 @@ export function attachCircle(server) {
       group.style.setProperty("--light", light.toFixed(3));
       group.classList.toggle("bright", light > 0.55);
       group.classList.toggle("current", group.dataset.key === key);
+      group.classList.toggle("locked", group.dataset.key === locked);
     });
     // Drawn last, so that no neighbour covers its outline and glow.
     byId("circle").append(...wedges.filter((group) => group.matches(".current:not(:last-child)")));
@@ -35,15 +37,17 @@ export function attachCircle(server) {
 }
 
 function wedge({ name, sharps }) {
-  const mode = name.split(" ")[1];
+  const [tonic, mode] = name.split(" ");
   const [inner, outer] = RINGS[mode];
   const angle = 2 * HALF_WEDGE * sharps;
   const at = (radius, turn) => [radius * Math.sin(angle + turn), -radius * Math.cos(angle + turn)];
   const outline = `M${at(outer, -HALF_WEDGE)} A${outer},${outer} 0 0 1 ${at(outer, HALF_WEDGE)}
     L${at(inner, HALF_WEDGE)} A${inner},${inner} 0 0 0 ${at(inner, -HALF_WEDGE)} Z`;
   const [x, y] = at((inner + outer) / 2, 0);
-  const label = shape("text", { x, y }, symbol(name));
-  return shape("g", { class: mode, "data-key": name }, shape("path", { d: outline }), label);
+  const label = shape("text", { x, y }, printed(tonic), shape("tspan", {}, mode === "minor" ? "m" : ""));
+  const [left, top] = at(outer, -HALF_WEDGE).map((length) => length - PADLOCK / 2);
+  const padlock = shape("image", { href: "padlock.svg", x: left, y: top, width: PADLOCK, height: PADLOCK });
+  return shape("g", { class: mode, "data-key": name }, shape("path", { d: outline }), label, padlock);
 }
 
 function shape(tag, attributes, ...children) {

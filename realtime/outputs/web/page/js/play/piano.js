@@ -1,7 +1,7 @@
 // The keys on screen: as many as fit, lit by whoever plays them.
 
-import { byId, element } from "./dom.js";
-import { now } from "./server.js";
+import { byId, element } from "../dom.js";
+import { now } from "../server.js";
 
 const WHITE_KEY_PX = 36;
 // Each key's place in its octave, in white keys; black ones sit a little off centre, as on a piano.
@@ -40,7 +40,7 @@ export class Piano {
     const now_s = now();
     const down = notes.filter((note) => note.start_s <= now_s && now_s < note.end_s);
     for (const [pitch, key] of this.#keys) {
-      for (const part of ["player", "sideman"]) {
+      for (const part of ["player", "answer", "bass", "chords"]) {
         key.classList.toggle(part, down.some((note) => note.pitch === pitch && note.part === part));
       }
     }

@@ -1,7 +1,7 @@
 // MIDI learn: a row for each action, a button for the first pedal, and a banner while it waits.
 
-import { byId, element } from "./dom.js";
-import { actionName } from "./names.js";
+import { byId, element } from "../dom.js";
+import { actionName } from "../names.js";
 
 export function attachLearn(server) {
   let rows = [];

@@ -1,24 +1,30 @@
-// Choosing MIDI ports.
+// Choosing MIDI ports. A box is ticked when Sideman says so, and not before.
 
-import { byId, element, setOptions } from "./dom.js";
+import { byId, element, setOptions } from "../dom.js";
+import { say } from "../show/messages.js";
 
 export function attachPorts(server) {
   const inputs = byId("inputs");
   let shown;
+  let ticked = [];
 
-  inputs.onchange = () => {
-    const ticked = [...inputs.querySelectorAll(":checked")].map((box) => box.value);
-    shown = undefined;
-    server.send("connect", { inputs: ticked });
+  inputs.onchange = ({ target: box }) => {
+    const wanted = box.checked ? [...ticked, box.value] : ticked.filter((name) => name !== box.value);
+    box.checked = !box.checked;
+    // An empty list would ask for every input.
+    if (wanted.length > 0) server.send("connect", { inputs: wanted });
+    else say({ type: "warning", message: "Sideman keeps one input; tick another before you untick this one." });
   };
   byId("output").onchange = ({ target }) => server.send("connect", { output: target.value });
 
   server.on("status", ({ ports }) => {
     if (shown === JSON.stringify(ports)) return;
     shown = JSON.stringify(ports);
+    const awaited = ports.awaited_inputs;
+    ticked = [...ports.inputs, ...awaited];
     const focused = inputs.querySelector(":focus")?.value;
-    const names = [...new Set([...ports.available_inputs, ...ports.inputs])];
-    inputs.replaceChildren(...names.map((name) => tickBox(name, ports.inputs.includes(name))));
+    const names = [...new Set([...ports.available_inputs, ...ticked])];
+    inputs.replaceChildren(...names.map((name) => tickBox(name, ticked.includes(name), awaited.includes(name))));
     [...inputs.querySelectorAll("input")].find((box) => box.value === focused)?.focus();
     inputs.parentElement.hidden = names.length === 0;
 
@@ -30,9 +36,10 @@ export function attachPorts(server) {
   });
 }
 
-function tickBox(name, checked) {
+function tickBox(name, checked, isAwaited) {
   const box = element("input", { type: "checkbox", value: name, checked });
-  return element("label", { className: "check" }, box, name);
+  const remark = element("span", { className: "note" }, isAwaited ? "unplugged" : "");
+  return element("label", { className: "check" }, box, name, remark);
 }
 
 function route({ inputs, output }) {

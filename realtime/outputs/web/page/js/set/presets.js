@@ -1,6 +1,6 @@
 // Loading a preset, and saving a preset or a style under a name.
 
-import { byId, setOptions } from "./dom.js";
+import { byId, setOptions } from "../dom.js";
 
 export function attachPresets(server) {
   const select = byId("preset");
