@@ -25,8 +25,8 @@ _CLOSEST_BEATS = 0.46
 _PATIENCE = (0.0, 0.018, 0.052)
 _EAGERNESS = (0.0, 0.015, 0.051)
 # Logistic regressions: a constant, and weights for the network's support and for the beam's.
-_BEAT_SURENESS = (-0.53, 0.91, 0.27)
-_BAR_SURENESS = (0.61, 0.8, 0.32)
+_BEAT_SURENESS = (-0.28, 0.95, 0.19)
+_BAR_SURENESS = (0.59, 0.82, 0.32)
 _STRAIGHT = 0.54  # less swing than this is a hand's unevenness
 
 COUNT = np.dtype(

@@ -43,7 +43,7 @@ _GAP_POWER = 0.14  # onsets close together say much the same
 _SLOW_BONUS = 0.38  # offsets the closer ticks of a quick tempo
 # A player counts near 100 if the music allows it, though scores are often marked far slower.
 _SLOWEST_USUAL = PERIODS_PER_OCTAVE * math.log2(0.77 / SHORTEST_PERIOD_S)
-_SLOW_COST = 4.0  # an octave
+_SLOW_COST = 0.5  # an octave
 _SLOWEST_COMPOUND_S = 60 / 54
 _ON_BEAT_BONUS = 0.15
 _HALF_BEAT_BONUS = 0.039
