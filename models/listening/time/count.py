@@ -10,7 +10,6 @@ from sideman.models.listening.time.decoder import (
     Decoder,
     Odds,
     Readings,
-    is_a_waltz,
     later_beat,
     period_index,
 )
@@ -27,6 +26,8 @@ _EAGERNESS = (0.0, 0.015, 0.051)
 # Logistic regressions: a constant, and weights for the network's support and for the beam's.
 _BEAT_SURENESS = (-0.28, 0.95, 0.19)
 _BAR_SURENESS = (0.59, 0.82, 0.32)
+_SLOWEST_COMPOUND_S, _SLOWEST_PLAIN_S = 60 / 54, 60 / 79
+_PLAIN_GAP_BEATS, _STILL_PLAIN_GAP_BEATS = 0.35, 0.32  # more quavers than semiquavers
 _STRAIGHT = 0.54  # less swing than this is a hand's unevenness
 
 COUNT = np.dtype(
@@ -46,6 +47,8 @@ COUNT = np.dtype(
         # Running means of what the network gives the beat and the bar line that are counted.
         ("beat_support", "f8"),
         ("bar_support", "f8"),
+        ("is_bare", "?"),  # one note at a time
+        ("usual_log_gap", "f8"),
         ("usual_swing", "f8"),
         ("onsets_s", "f8", 2),
     ],
@@ -75,14 +78,38 @@ def follow(count: Count, decoder: Decoder, readings: Readings, time_s: float, od
         is_counted = is_counted and decoder.place[beat] == beats % count.bar_beats
         if beat_odds[beat] * (_BAR_LOYALTY if is_counted else 1.0) > most:
             chosen, most = beat, beat_odds[beat] * (_BAR_LOYALTY if is_counted else 1.0)
+    if is_begun and time_s > count.onsets_s[1] > -math.inf:
+        unusual = math.log(min(time_s - count.onsets_s[1], 1.0)) - count.usual_log_gap
+        count.usual_log_gap += unusual * max(0.03, 1 / (decoder.onsets - 1))
+    parts = quicker_count(count, decoder, chosen, period_s)
     count.origin_s, count.period_s = beat_s - decoder.place[chosen] * period_s, period_s
     count.bar_beats, count.is_compound = decoder.bar_beats[chosen], decoder.is_compound[chosen]
-    if is_a_waltz(decoder, chosen, period_s):
-        count.origin_s, count.period_s = beat_s, period_s / 3
-        count.bar_beats, count.is_compound = 3, False
+    if parts > 1:
+        count.period_s, count.bar_beats, count.is_compound = (
+            period_s / parts,
+            3 if parts == 3 else 4,
+            False,
+        )
     count.manner = reading.manner
     _judge(count, decoder, odds, reading, chosen, mass, beat_odds[chosen])
     _hear_swing(count, time_s, reading.tick == 0)
+
+
+@kernel
+def quicker_count(count: Count, decoder: Decoder, beat: int, period_s: float) -> int:
+    """Into how many a player would divide a slow beat: 3, 2, or 1 to leave it as it is.
+
+    A very slow compound beat is a bar of a waltz, and a plain tune in a slow two is in four.
+    """
+    if decoder.fixed_period_s:
+        return 1
+    if decoder.is_compound[beat]:
+        return 3 if period_s > _SLOWEST_COMPOUND_S and (decoder.bar_beats == 3).any() else 1
+    is_doubled = abs(2 * count.period_s / period_s - 1) < 0.1
+    least_gap_s = period_s * (_STILL_PLAIN_GAP_BEATS if is_doubled else _PLAIN_GAP_BEATS)
+    is_plain = count.is_bare and least_gap_s < math.exp(count.usual_log_gap) < 0.6 * period_s
+    is_in_two = decoder.bar_beats[beat] == 2 and (decoder.bar_beats == 4).any()
+    return 2 if is_plain and is_in_two and period_s > _SLOWEST_PLAIN_S else 1
 
 
 @inlined

@@ -44,7 +44,6 @@ _SLOW_BONUS = 0.38  # offsets the closer ticks of a quick tempo
 # A player counts near 100 if the music allows it, though scores are often marked far slower.
 _SLOWEST_USUAL = PERIODS_PER_OCTAVE * math.log2(0.77 / SHORTEST_PERIOD_S)
 _SLOW_COST = 0.5  # an octave
-_SLOWEST_COMPOUND_S = 60 / 54
 _ON_BEAT_BONUS = 0.15
 _HALF_BEAT_BONUS = 0.039
 _BAR_CHANGE = 0.0044
@@ -161,13 +160,6 @@ def _weigh(decoder: Decoder, odds: Odds, weight: float) -> None:
         decoder.period_scores[period] = (
             weight * _PERIOD_WEIGHT * math.log(odds[TICKS + period] + _LEAST_PERIOD_ODDS)
         )
-
-
-@kernel
-def is_a_waltz(decoder: Decoder, beat: int, period_s: float) -> bool:
-    """Whether a compound beat is so slow that a player would count it as a bar of three."""
-    may_be = decoder.fixed_period_s == 0 and (decoder.bar_beats == 3).any()
-    return bool(may_be and decoder.is_compound[beat] and period_s > _SLOWEST_COMPOUND_S)
 
 
 @kernel

@@ -8,7 +8,8 @@ way of barring it is scored by those signs and by what was heard live.
 import numpy as np
 from numpy.typing import NDArray
 
-from sideman.models.listening.time.decoder import Decoder, Readings, is_a_waltz
+from sideman.models.listening.time.count import Count, quicker_count
+from sideman.models.listening.time.decoder import Decoder, Readings
 from sideman.models.listening.time.phrase_signs import WEIGHTS
 from sideman.models.listening.time.places import TICKS_PER_BEAT
 from sideman.models.music.timeline import Metre, Timeline
@@ -17,7 +18,7 @@ _TOGETHER_S = 0.07
 
 
 def likeliest_barring(
-    signs: NDArray[np.float64], decoder: Decoder, readings: Readings, swing: float
+    signs: NDArray[np.float64], decoder: Decoder, readings: Readings, count: Count
 ) -> Timeline:
     scores = signs @ WEIGHTS
     odds = np.exp(scores - scores.max()) * (decoder["bar_beats"] > 0)
@@ -35,12 +36,13 @@ def likeliest_barring(
         return min(float(odds[np.abs(apart_s) < _TOGETHER_S].sum()), 1.0)
 
     beat_confidence = agreement(periods_s)
-    if is_a_waltz(decoder, int(beat), best.period_s):
-        return Timeline(
-            best.origin_s, best.period_s / 3, Metre(3), beat_confidence, beat_confidence
-        )
-    return best._replace(
-        beat_confidence=beat_confidence,
-        bar_confidence=agreement(np.maximum(decoder["bar_beats"], 1) * periods_s),
-        swing=0.5 if metre.is_compound else swing,
+    bar_confidence = agreement(np.maximum(decoder["bar_beats"], 1) * periods_s)
+    parts = quicker_count(count, decoder, int(beat), best.period_s)
+    if parts == 3:
+        metre, bar_confidence = Metre(3), beat_confidence
+    elif parts == 2:
+        metre = Metre(4)
+    swing = 0.5 if metre.is_compound else float(count["swing"])
+    return Timeline(
+        best.origin_s, best.period_s / parts, metre, beat_confidence, bar_confidence, swing
     )

@@ -16,6 +16,7 @@ from sideman.models.rnn.kernels.lanes import Floats
 
 NEW_SONG_SILENCE_S = 8.0
 
+_BARE_NOTES = 1.25  # an onset, on average
 BEAT_ROW = np.dtype([("time_s", "f8"), ("place", "i8"), ("bar_beats", "i8"), ("is_compound", "?")])
 STATE = np.dtype(
     [
@@ -115,6 +116,7 @@ def _hear_onset(state: Any, readings: Readings, odds: Floats) -> None:
     if time_s < state.kept_to_s - count.period_s / 8:
         return
     decode(decoder, readings, time_s, odds, count.origin_s)
+    count.is_bare = state.onsets.usual_notes < _BARE_NOTES
     follow(count, decoder, readings, time_s, odds)
     remember(state.phrase, decoder, time_s, state.onsets.highest, odds)
 
@@ -139,6 +141,6 @@ def end_song(states: Any) -> None:
     state.idle_s = state.kept_to_s = decoder.onset_s = decoder.trusted_to_s = -math.inf
     count.last_beat_s = count.onsets_s[0] = count.onsets_s[1] = -math.inf
     count.beat_confidence = count.bar_confidence = 0.0
-    count.beat_support = count.bar_support = 0.0
+    count.beat_support = count.bar_support = count.usual_log_gap = 0.0
     count.swing = count.usual_swing = 0.5
     plan(states)

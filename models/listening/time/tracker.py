@@ -188,7 +188,7 @@ class TimeTracker:
         return (
             timeline
             if signs is None
-            else likeliest_barring(signs, decoder, self._readings, timeline.swing)
+            else likeliest_barring(signs, decoder, self._readings, self._count)
         )
 
     def _count_by(self, timeline: Timeline, at_s: float, is_told: bool) -> None:

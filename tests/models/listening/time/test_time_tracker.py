@@ -13,7 +13,7 @@ from sideman.tools.evaluation.time.report import finds_next_bar_line
 from sideman.tools.evaluation.time.scores import f_measure
 from sideman.tools.synthetic.comping import METRES, TEXTURES, comping
 from sideman.trained.time_network import time_network
-from tests.music import play, together
+from tests.music import play, together, tune
 
 NOTHING = np.empty(0, MESSAGE)
 WALTZ = "C2+E5 E3+G3 E3+G3+D5 | G1+C5 E3+G3 E3+G3 | G2+D5 F3+B3 F3+B3+F5 | C2+E5 E3+G3 E3+G3 | "
@@ -56,6 +56,13 @@ def test_counts_a_waltz_a_march_and_a_jig(tracker, text, metre, tempo_bpm):
     assert_bars(beats, 4 * bar_s, bar_s, 7)
     assert str(tracker.timeline.metre) == metre
     assert tracker.timeline.tempo_bpm == pytest.approx(tempo_bpm, rel=0.02)
+
+
+@pytest.mark.parametrize("tempo_bpm", [110, 120, 130, 140, 150])
+def test_a_plain_tune_is_counted_in_crotchets(tracker, tempo_bpm):
+    hear(tracker, tune(beat_s=60 / tempo_bpm))
+    for timeline in (tracker.timeline, tracker.reread(0.0)):
+        assert (timeline.metre, round(timeline.tempo_bpm)) == (Metre(4), tempo_bpm)
 
 
 def test_the_next_bar_line_is_right_after_four_bars_of_comping():
