@@ -23,6 +23,7 @@ from sideman.tools.training.accompaniment.arrangements import Arrangement
 
 _SAMPLE_S = 0.05
 _ON_GRID_S = 0.07  # as for beats
+_ON_FINE_GRID_S, _IN_TIME_S = 0.05, 0.04
 _UNSCORED_BARS = 4
 
 
@@ -37,9 +38,11 @@ class ChordScores(NamedTuple):
 
 class TuneScores(NamedTuple):
     chords: ChordScores
-    on_grid: float  # of its strokes, those on a true quaver
-    chance_on_grid: float
-    latest_choice_ms: float  # of a chord, after the beat as Sideman counted it
+    on_quavers: float  # of its strokes, those on a true quaver
+    on_quavers_by_chance: float
+    on_semiquavers: float
+    on_semiquavers_by_chance: float
+    chosen_in_time: float  # of its chords, after the beat as Sideman counted it
     under_melody: float  # of its notes, those that are struck below the melody
 
 
@@ -74,11 +77,14 @@ def score_tune(
         np.maximum(np.searchsorted(response.played["onset_s"], backing["onset_s"]) - 1, 0)
     ]
     strokes_s = np.unique(backing["onset_s"].round(3))
+    any_times_s = np.linspace(0, piece.performance.end_s, 997)
     return TuneScores(
         _score(piece, changes),
-        _on_grid(piece.beats, strokes_s),
-        _on_grid(piece.beats, np.linspace(0, piece.performance.end_s, 997)),
-        1000 * _latest_choice_s(response, changes),
+        _on_grid(piece.beats, strokes_s, 1, _ON_GRID_S),
+        _on_grid(piece.beats, any_times_s, 1, _ON_GRID_S),
+        _on_grid(piece.beats, strokes_s, 2, _ON_FINE_GRID_S),
+        _on_grid(piece.beats, any_times_s, 2, _ON_FINE_GRID_S),
+        _chosen_in_time(response, changes),
         float(np.mean(backing["pitch"] < melody["pitch"])) if len(backing) else np.nan,
     )
 
@@ -107,11 +113,11 @@ def _chords_played(response: Response) -> list[ChordChange]:
     return changes
 
 
-def _latest_choice_s(response: Response, changes: Sequence[ChordChange]) -> float:
+def _chosen_in_time(response: Response, changes: Sequence[ChordChange]) -> float:
     beats_s = np.array([one.time_s for one in response.events if isinstance(one, BeatHeard)])
     chosen_s = [time_s for time_s, chord in changes if chord]
     late_s = [time_s - beats_s[np.abs(beats_s - time_s).argmin()] for time_s in chosen_s]
-    return float(np.quantile(late_s, 0.95)) if late_s else np.nan
+    return float(np.mean(np.less_equal(late_s, _IN_TIME_S))) if late_s else np.nan
 
 
 def _samples(piece: Arrangement) -> tuple[NDArray[np.float64], NDArray[np.int16]]:
@@ -156,9 +162,11 @@ def _score(piece: Arrangement, changes: Sequence[ChordChange]) -> ChordScores:
     )
 
 
-def _on_grid(beats: BeatMap, times_s: NDArray[np.float64]) -> float:
+def _on_grid(
+    beats: BeatMap, times_s: NDArray[np.float64], steps_a_quaver: int, within_s: float
+) -> float:
     if not len(times_s):
         return np.nan
-    quavers = 3 if beats.metres[0].is_compound else 2
-    nearest_s = beats.seconds_at(np.round(beats.beats_at(times_s) * quavers) / quavers)
-    return float(np.mean(np.abs(times_s - nearest_s) <= _ON_GRID_S))
+    steps = steps_a_quaver * (3 if beats.metres[0].is_compound else 2)
+    nearest_s = beats.seconds_at(np.round(beats.beats_at(times_s) * steps) / steps)
+    return float(np.mean(np.abs(times_s - nearest_s) <= within_s))

@@ -20,9 +20,11 @@ _CHORD_COLUMNS = {
     "agreement": ("As written", ".1%"),
     "pitch_classes": ("Pitch classes", ".2f"),
     "changes_a_bar": ("Changes a bar", ".2f"),
-    "on_grid": ("On the grid", ".1%"),
-    "chance_on_grid": ("By chance", ".1%"),
-    "latest_choice_ms": ("Chosen by (ms)", ".0f"),
+    "on_quavers": ("On quavers", ".1%"),
+    "on_quavers_by_chance": ("By chance", ".1%"),
+    "on_semiquavers": ("On semiquavers", ".1%"),
+    "on_semiquavers_by_chance": ("By chance", ".1%"),
+    "chosen_in_time": ("Chosen within 40 ms", ".1%"),
     "under_melody": ("Under the melody", ".1%"),
 }
 
