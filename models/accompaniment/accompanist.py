@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sideman.models.accompaniment import fitting
 from sideman.models.accompaniment.arranger import ROLES, Arranger, Role, Room
-from sideman.models.accompaniment.figures import Figure, held_chords
+from sideman.models.accompaniment.figures import Figure, Motion, held_chords
 from sideman.models.accompaniment.left_hand import LeftHand
 from sideman.models.hypernetwork.library import Library
 from sideman.models.music.chords import Chord, PlannedChord
@@ -19,6 +19,8 @@ from sideman.models.music.timeline import PlannedNote, Timeline
 _SURE_OF_BAR, _LOST_BAR = 0.4, 0.2  # it plays a figure from the first until the second
 _BUSY_NOTES_A_S, _CALM_NOTES_A_S = 3.5, 2.5
 _SECTION_BARS = 8  # after which a breath in the melody may bring a new figure
+_PHRASE_BARS = 4  # it thins out or fills in only between these
+_TRIADS = {"7": "maj", "maj7": "maj", "maj6": "maj", "min7": "min", "min6": "min"}  # to end on
 _SAME_TEMPO = 1.25
 _PUSH_BEATS = 0.6  # a last note this much before a beat belongs to that beat
 
@@ -111,9 +113,10 @@ class Accompanist:
                 beat, [one for one in line if abs(one.onset_beats) < bar_beats]
             )
         if closes and chords and place >= max(line[-1].onset_beats - _PUSH_BEATS, chords[-1].beat):
-            figure = figure.held()
+            is_line, figure = figure.motion == Motion.LINE, figure.held()
             if last := chords[-1].chord:
-                chords = [PlannedChord(place, Chord(last.root, last.quality))]  # on its root
+                quality = last.quality if is_line else _TRIADS.get(last.quality, last.quality)
+                chords = [PlannedChord(place, Chord(last.root, quality))]
             if self._playing == (figure, ROLES) and line[-1].release_beats < place + 1:
                 return None  # the line has ended, and its last chord is not struck again
         return self._plan(
@@ -123,8 +126,9 @@ class Accompanist:
     def _own_figure(self, beat: DueBeat, melody: Sequence[PlannedNote]) -> Figure:
         """It is kept for a section, as a player would keep it."""
         timeline = beat.timeline
-        if beat.place == 0:
-            self._figure_bars += 1
+        self._figure_bars += beat.place == 0
+        is_between_phrases = beat.place == 0 and self._figure_bars % _PHRASE_BARS == 1
+        if is_between_phrases:
             limit = _CALM_NOTES_A_S if self._is_busy else _BUSY_NOTES_A_S
             self._is_busy = fitting.notes_a_second(melody, timeline.period_s) > limit
         figure: Figure | None = None
@@ -132,7 +136,7 @@ class Accompanist:
         if self._drawn and _is_same_music(self._drawn[1], beat):
             figure = self._drawn[0]
             breathes = not any(-1.8 < note.onset_beats < -0.2 for note in melody)
-            if beat.place == 0 and self._figure_bars > _SECTION_BARS and breathes:
+            if is_between_phrases and self._figure_bars > _SECTION_BARS and breathes:
                 motion = figure.motion
                 figure = None
         if figure is None:

@@ -125,7 +125,9 @@ class Arranger:
                 second = pitches[0] + semitones(Tone[stroke.above.name], chord, room.scale)
                 pitches += [second] * (second < room.ceiling)
             if is_bass(stroke):
-                yield "bass", pitches, stroke.tone_hold, is_bass
+                in_bass = 2 if is_line or stroke.above == Above.OCTAVE else 1
+                yield "bass", pitches[:in_bass], stroke.tone_hold, is_bass
+                yield "chords", pitches[in_bass:], stroke.tone_hold, is_bass
             else:
                 yield "chords", pitches, stroke.tone_hold, lambda other: other.above == Above.CHORD
         if stroke.above == Above.CHORD:

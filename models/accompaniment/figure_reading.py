@@ -74,7 +74,8 @@ def _usual(figures: Sequence[Figure]) -> Figure:
         shared = sum(len(own & other) / len(own | other) for other in rhythms)
         return round(shared + (0 in own) / 4, 6), index
 
-    usual = figures[max(range(len(figures)), key=likeness)]
+    # The last bar of a phrase is its cadence, and seldom its figure.
+    usual = figures[max(range(len(figures) - (len(figures) > 2)), key=likeness)]
     basses = [figure.bass_pitch for figure in figures if figure.bass_pitch]
     chords = [figure.chord_pitch for figure in figures if figure.chord_pitch]
     strokes = usual.strokes

@@ -39,7 +39,7 @@ def notes_a_second(melody: Sequence[PlannedNote], period_s: float) -> float:
 
 def ceiling_under(melody: Sequence[PlannedNote]) -> int:
     pitches = [note.pitch for note in melody]
-    return min(pitches) - 1 if pitches and fmean(pitches) >= _BASS_TUNE_PITCH else NO_CEILING
+    return min(pitches) - 2 if pitches and fmean(pitches) >= _BASS_TUNE_PITCH else NO_CEILING
 
 
 def missing_roles(left_hand: Sequence[PlannedNote], bar_beats: int) -> tuple[Role, ...]:

@@ -14,7 +14,7 @@ from sideman.models.music.timeline import SURE_BAR, PlannedNote, Timeline
 _SURE_BEAT = 0.3
 _FEWEST_BEATS, _PATIENT_BEATS = 3, 9  # after the second it comes in, though unsure of the bar
 _ON_THE_BEAT = 0.2
-_BREATH_S = 1.4
+_BREATH_S, _AFTER_TONIC_BEATS = 1.4, 1.8
 _HANDS_APART = 7  # semitones. Nearer than this, a "left hand" is only the tune's low notes
 
 
@@ -60,7 +60,7 @@ class Follower:
         self.is_over = has_stopped and (
             not self.is_playing or (self._is_ending and beat.place == 0)
         )
-        if self.is_over or (self._is_ending and beat.place > 0):
+        if self.is_over or (self._is_ending and beat.place > 0 and (has_stopped or beat.place % 2)):
             return None
         if not (self.is_playing or heard.plays_along or self._may_come_in(beat, heard)):
             return None
@@ -146,7 +146,10 @@ def _by_hand(heard: PlayerHeard) -> tuple[Sequence[PlannedNote], Sequence[Planne
 
 
 def _has_stopped(notes: Sequence[PlannedNote], beat: DueBeat) -> bool:
-    """A note that is held is given twice as long as one that has been let go."""
+    """A note that is held is given twice as long as one that is let go, and the tonic least."""
     is_held = any(note.release_beats > beat.place + _ON_THE_BEAT for note in notes)
     wait_beats = breath_beats(beat.timeline) * (1 + is_held) - _ON_THE_BEAT
+    last = max(notes, default=None)
+    if last and beat.scale and not is_held and last.pitch % 12 == beat.scale.tonic:
+        wait_beats = min(wait_beats, _AFTER_TONIC_BEATS)
     return all(note.onset_beats <= beat.place - wait_beats for note in notes)

@@ -79,7 +79,8 @@ FOUNDERS = read_genome(
 _FOR_STRUCK, _FOR_HELD, _FOR_EXPECTED, _AGAINST_CLASH = 0.6, 1.8, 3.0, 2.5
 # By `Moment.strength`. Always taking the likeliest chord would change far less often than arrangers
 # do, so a note struck on a strong beat is a reason to move.
-_FOR_STAYING = (-1.4, -0.4, 1.0, 1.0)
+_FOR_STAYING = (-1.4, -0.4, 1.2, 1.2)
+_STALE_BARS, _AGAINST_STALENESS = 2, 1.0
 
 
 class Moment(NamedTuple):
@@ -146,6 +147,8 @@ class Harmoniser:
         scores -= _clashes(moment.scale.name) @ unwanted[_FROM_TONIC[tonic]]
         if moment.chord:
             for_staying = _FOR_STAYING[moment.strength]
+            if moment.place == 0 and moment.chord_beats >= _STALE_BARS * moment.metre.beats:
+                for_staying -= _AGAINST_STALENESS
             standing = candidate_index(moment.chord, tonic)
             scores[standing] += for_staying if moment.is_struck else max(for_staying, 0.0)
         return _CANDIDATES[int(scores.argmax())].transposed(tonic)

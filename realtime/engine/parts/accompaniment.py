@@ -43,12 +43,13 @@ class AccompanimentPart(Part):
         self._turn: Turn | None = None  # that is to have a left hand
         self._players_figure: Figure | None = None
         self._is_following = context.controls.plays_along  # the player, or the chart
+        self._may_go_on_comping = False
         self._done_s, self._due_s = -math.inf, math.inf  # the last beat seen to, and the next
         self._find_next_beat()
 
     @property
     def wake_s(self) -> float:
-        if self._knows_chords(self._due_s):
+        if self._knows_chords(self._due_s) and not self._may_go_on_comping:
             return self._due_s - self._context.notice_s
         return self._due_s + _WAIT_S - self._context.controls.offset_ms / 1000
 
@@ -136,6 +137,12 @@ class AccompanimentPart(Part):
         is_first = own_s < self._due_s + half_beat_s or self._turn_at(self._due_s)
         if is_first and self._turn_at(own_s):
             self._due_s = own_s
+        # A left hand that plays right up to an answer may yet strike on its first beat.
+        is_entry = bool(turn and abs(turn.timeline.beats(self._due_s)) < 0.5)
+        self._may_go_on_comping = is_entry and any(
+            note.release_s > self._due_s - timeline.period_s
+            for note in context.comping(_COMPING_BARS * timeline.bar_s)
+        )
 
     def _turn_at(self, beat_s: float) -> Turn | None:
         turn = self._turn
@@ -144,12 +151,13 @@ class AccompanimentPart(Part):
         )
 
     def _comps_in(self, turn: Turn) -> bool:
-        """Whether the player's left hand is down, or has gone on since the cue."""
+        """Whether the player's left hand is down, or has been struck since the cue."""
         recent = self._context.comping(_COMPING_BARS * turn.timeline.bar_s)
-        if turn.timeline.beats(self._done_s) < 0.5:  # it is too soon to tell, so wait a beat
-            return any(note.release_s > turn.timeline.time_s(-1) for note in recent)
         since_s = turn.timeline.time_s(-0.2)
-        return any(note.release_s == math.inf or note.onset_s > since_s for note in recent)
+        is_striking = self._may_go_on_comping and bool(self._context.unsettled)
+        return is_striking or any(
+            one.release_s == math.inf or one.onset_s > since_s for one in recent
+        )
 
     def _knows_chords(self, beat_s: float) -> bool:
         return bool(self._context.controls.chart.strip() or self._turn_at(beat_s))

@@ -89,6 +89,19 @@ def test_an_answers_left_hand_stays_out_while_the_player_comps(left_hand):
     assert not len(struck(stage))
 
 
+def test_the_left_hand_takes_over_on_the_bar_line_from_one_that_played_right_up_to_it():
+    alberti = "C3:1/2 G3:1/2 E3:1/2 G3:1/2 " * 8
+    stage = Rehearsal(split=65, pulse="fixed", tempo_bpm=120, beats_per_bar=4, cue="bars", **APART)
+    stage.play(both(PHRASE, alberti)).wait(3)
+    assert struck(stage)[0, 0] == pytest.approx(8, abs=0.05)
+
+
+def test_it_ends_on_the_downbeat_after_a_close_on_the_tonic():
+    stage = Rehearsal(pulse="fixed", tempo_bpm=120, beats_per_bar=4, **FOLLOWING)
+    stage.play(f"{PHRASE} | {PHRASE} | E5 D5 C5").wait(10)
+    assert struck(stage)[-1, 0] == pytest.approx(18, abs=0.05)
+
+
 def test_interrupting_an_answer_stops_its_left_hand_too():
     stage = Rehearsal(**APART).play(both(PHRASE, BLOCKS)).wait_for_answer(1.2)
     assert sounding(stage) - {(0, pitch) for pitch in range(128)}
