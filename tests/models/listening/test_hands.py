@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from sideman.models.listening.hands import TOGETHER_S, Hands, in_melody, melody_mask
+from sideman.models.listening.hands import TOGETHER_S, Hands, in_melody, melody_mask, top_line
 from sideman.models.music.performance import Performance
 from sideman.tools.synthetic.comping import TEXTURES, comping
 from sideman.trained.chord_models import hands_network
@@ -50,6 +50,7 @@ def test_a_tune_is_told_from_each_left_hand(texture):
 @pytest.mark.parametrize(
     "left",
     [
+        "C3+E3+G3:4 G2+D3+B3:4 A2+E3+C4:4 F2+C3+A3:4",
         "D3+F3+A3+C4:3/2 D3+F3+A3+C4:1/2 r:2 G3+B3+D4+F3:3/2 G3+B3+D4+F3:1/2 r:2",
         "A2 E3 A3 C4 A3 E3 A2 E3 F2 C3 F3 A3 C4 A3 F3 C3 ".replace(" ", ":1/2 "),
     ],
@@ -64,6 +65,18 @@ def test_a_bare_tune_is_all_melody_in_any_register(octaves):
     notes = tune("G major").notes
     notes["pitch"] += 12 * octaves + 12
     assert in_melody(notes, hands_network()).all()
+
+
+@pytest.mark.parametrize("velocity", [1, 4, 20, 127])
+def test_a_lone_note_after_a_bare_tune_is_melody_however_soft(velocity):
+    both = together(tune(number=2), play("C5", start_s=11.0, velocity=velocity))
+    assert in_melody(both.notes, hands_network()).all()
+
+
+def test_a_hymn_has_its_tune_on_top_from_the_first_note():
+    hymn = play(HYMN, beat_s=0.7)
+    assert melody(hymn) == top_line(hymn.notes)["pitch"].tolist()
+    assert melody(hymn)[:4] == [67, 67, 66, 67]
 
 
 def test_a_set_split_wins_and_needs_no_wait():

@@ -115,15 +115,24 @@ def _hymn(piece: Harmonised, rng: Random) -> Harmonised:
     slowing = max(rng.uniform(0.35, 1.1) / np.median(np.diff(tune["onset_s"], append=1e3)), 1)
     tune["onset_s"] *= slowing
     tune["release_s"] *= slowing
+    if rng.random() < 0.5:  # in plain crotchets, with a minim now and then
+        beats = np.array(rng.choices((1, 2), (7, 1), k=len(tune))) * rng.uniform(0.4, 1.1)
+        tune["onset_s"] = np.cumsum(beats) - beats
+        tune["release_s"] = tune["onset_s"] + beats * rng.uniform(0.85, 1)
     scale = set(np.argsort(np.bincount(tune["pitch"] % 12, minlength=12))[-7:].tolist())
     passing, tying = (max(rng.uniform(-0.2, 0.4), 0) for _ in range(2))
     opening, shortest_s = rng.random(), rng.uniform(0.2, 0.7)
     voices: list[list[list[float]]] = [[], [], []]  # of onset, release and pitch
-    struck_s = -np.inf
+    struck_s, tries = -np.inf, rng.choice((1, 3, 8))
+    pitches = (0, 0, 0)
     for onset_s, release_s, top, *_ in tune.tolist():
         is_passing = onset_s - struck_s < shortest_s
         struck_s = struck_s if is_passing else onset_s
-        for voice, pitch in zip(voices, _voices_under(top, scale, opening, rng), strict=True):
+        # Of several voicings, the one that moves the inner voices least.
+        choices = [_voices_under(top, scale, opening, rng) for _ in range(tries)]
+        moves = [abs(one[0] - pitches[0]) + abs(one[1] - pitches[1]) for one in choices]
+        pitches = choices[moves.index(min(moves))]
+        for voice, pitch in zip(voices, pitches, strict=True):
             if is_passing or (voice and voice[-1][2] == pitch and rng.random() < tying):
                 voice[-1][1] = release_s
             elif rng.random() < passing and release_s - onset_s > 0.4:

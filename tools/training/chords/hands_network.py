@@ -41,7 +41,7 @@ _MOST_NOTES = 640
 _JUDGED_NOTES = 1024  # in each lane
 # A hymn opens just as comping does. To miss a tune's start is the worse mistake, since a false one
 # has no answer to interrupt yet; so its first notes count this many times.
-_OPENING_WEIGHTS = (12, 5, 3, 2)
+_OPENING_WEIGHTS = (12, 12, 6, 3)
 _STEP = np.dtype([("values", "f4", FEATURE_COUNT), ("is_melody", "f4"), ("weight", "f4")])
 
 
@@ -138,9 +138,13 @@ def _varied(piece: Harmonised, rng: np.random.Generator) -> Harmonised:
     is_even = notes["velocity"].std() < 10  # as generated music is, and scores
     if is_even:
         notes["velocity"] += (rng.uniform(0, 16) * is_tune * (rng.random() < 0.5)).astype(np.int16)
-    notes["velocity"] = (notes["velocity"] * rng.uniform(0.65, 1.15)).clip(1, 127)
-    if not is_tune.all() and rng.random() < (0.45 if is_even else 0.1):
-        # Trading: the tune rests while the other hand goes on, or takes over.
+    loudness = np.full(len(notes), rng.uniform(0.65, 1.15))
+    if rng.random() < (0.5 if is_tune.all() else 0.15):  # sudden changes, down to the softest
+        passages = np.cumsum(rng.random(len(notes)) < 0.06)
+        loudness *= rng.uniform(0.02, 1.6, len(notes) + 1).clip(max=1)[passages]
+    notes["velocity"] = (notes["velocity"] * loudness).clip(1, 127)
+    if piece.chords and not is_tune.all() and rng.random() < (0.45 if is_even else 0.1):
+        # Trading: the tune rests while the comping goes on, or takes over. A hymn has no comping.
         is_turn = (notes["onset_s"] / rng.uniform(4, 12) + rng.uniform(0, 2)) % 2 < 1
         notes = notes[np.where(is_tune, is_turn, ~is_turn | (rng.random() < 0.8))]
     piece = variations.at_another_tempo(variations.with_notes(piece, notes), rng)
