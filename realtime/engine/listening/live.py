@@ -43,6 +43,7 @@ class Listening:
         self.pedals: dict[Message, Message] = {}  # those that are down
         self._listener = Listener(models.key, models.time)
         self._message = np.zeros(1, MESSAGE)
+        self._kept_to_s = -math.inf
         self._notes = LiveNotes(Hands(models.hands), opening.controls.split)
         self._harmony = LiveHarmony(HarmonyTracker(models.chords, models.progressions), publish)
         self.keys = LiveKey(self._listener, opening, publish)
@@ -166,6 +167,7 @@ class Listening:
         self._listener.keep_song(until_s)
         if not (self.is_comping or self.time.keeps_own_beats):
             self._listener.time.keep_count(timeline, until_s)
+            self._kept_to_s = until_s
         self.read_time()
 
     def forget_chord(self) -> None:
@@ -192,7 +194,7 @@ class Listening:
         self._harmony.tell(self.now_s, self.key.key, expected)
 
     def _take_in(
-        self, messages: Messages, notes: Iterable[PlayedNote], own_beats: Iterable[Beat] = ()
+        self, messages: Messages, notes: Sequence[PlayedNote], own_beats: Iterable[Beat] = ()
     ) -> list[News]:
         beats, keys = list(own_beats), []
         for own in self._listener.hear_all(messages, self.now_s):
@@ -203,6 +205,9 @@ class Listening:
         changes = self._harmony.hear(messages, beats, self.now_s)
         for beat in beats:
             self.time.count(beat)
+        if notes and self.now_s < self._kept_to_s:  # the player has the time again
+            self._listener.time.keep_count(self._listener.time.timeline, self.now_s)
+            self._kept_to_s = self.now_s
         self.time.read(self.now_s, self.controls)
         told = self.keys.told
         for reading in keys:

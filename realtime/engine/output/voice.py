@@ -76,10 +76,13 @@ class Voice:
     def follow(self, beat: Timeline) -> bool:
         """Move what is left onto the nearest beats of a timeline. Returns whether it moved."""
         old, now_s = self.timeline, self._context.now_s
+        if is_heard := self._context.controls.pulse == "free":
+            # The same playing may come to be counted twice as fast, or half.
+            octaves = round(math.log2(old.period_s / beat.period_s))
+            beat = beat._replace(period_s=beat.period_s * 2.0**octaves)
         count = round(old.beats(now_s))
         origin_s = beat.nearest_s(old.time_s(count)) - count * beat.period_s
         new = old._replace(origin_s=origin_s, period_s=beat.period_s)
-        is_heard = self._context.controls.pulse == "free"
         if (
             is_heard
             and not 1 / _MOST_HEARD_STRETCH < beat.period_s / old.period_s < _MOST_HEARD_STRETCH

@@ -52,7 +52,7 @@ class AnswerPart(Part):
         """Of the present turn in a trade."""
         context, line = self._context, self.line
         timeline, now_s = context.timeline, context.now_s
-        end_s = self._trade.due_s(timeline, context.controls.trade_bars)
+        end_s = self._trade.due_s(context)
         if line.cause == "bars" and line.end_s > now_s + timeline.period_s / 2:
             end_s = line.end_s
         if context.controls.cue != "bars" or end_s == -math.inf:
@@ -72,6 +72,8 @@ class AnswerPart(Part):
             self._bend()
         else:
             line.finish()
+            if line.cause == "bars" and line.turn:
+                self._trade.hear_whole_turn(line.turn.answer.beats, line.turn.timeline.period_s)
             if context.controls.loop and line.turn:
                 timeline = line.turn.timeline._replace(origin_s=line.end_s)
                 self._play(line.turn._replace(timeline=timeline), "loop")
@@ -94,6 +96,8 @@ class AnswerPart(Part):
                 if self._took_phrase and note.onset_s < line.start_s:
                     self._cues.reopen()
                 line.cut_off()
+                if is_traded:
+                    self._trade.hear_turn_cut_off(context)
         # Chords under an answer, to the one that ends it, ask for no other.
         is_under = (
             not line.was_cut_off and note.onset_s < line.end_s + context.timeline.period_s / 2
@@ -116,8 +120,10 @@ class AnswerPart(Part):
 
     def hear_controls(self, old: Controls) -> None:
         new = self._context.controls
+        if (new.trade_bars, new.beats_per_bar) != (old.trade_bars, old.beats_per_bar):
+            self._trade.forget_length()
         if new.cue != old.cue:
-            self._trade.hand_over(-math.inf)
+            self._trade.restart()
             if old.cue != "pause":  # or a phrase from long ago would be answered at once
                 self._close_phrase()
         if new.mute:
@@ -132,7 +138,7 @@ class AnswerPart(Part):
     def stand_down(self) -> None:
         self.line.silence()
         self._close_phrase()
-        self._trade.hand_over(-math.inf)
+        self._trade.restart()
 
     def cue(self) -> None:
         """Enter on the next beat, which late in a bar is an upbeat to the next."""
@@ -160,7 +166,7 @@ class AnswerPart(Part):
     def _turn_s(self) -> float:
         context, controls = self._context, self._context.controls
         if controls.cue == "bars":
-            return self._trade.end_s(context.timeline, controls.trade_bars) - context.notice_s
+            return self._trade.wake_s(context)
         if controls.cue == "solo" and self._cues.comping:
             start_s = turns.solo_start_s(self._cues.comping, self._cues.melody, context)
             if self.line.cause == "solo" and not self.line.was_cut_off:
@@ -175,6 +181,8 @@ class AnswerPart(Part):
     def _take_turn(self) -> None:
         context, controls = self._context, self._context.controls
         timeline, soonest_s = context.timeline, context.now_s + context.notice_s
+        if controls.cue == "bars" and self._trade.puts_off(self._cues.melody, context):
+            return
         is_stray = len(self._cues.melody) < turns.FEWEST_NOTES
         if is_stray and context.is_comping:
             self._cues.melody.notes.clear()
@@ -184,11 +192,15 @@ class AnswerPart(Part):
             has_played = not turns.has_stopped(self._cues.comping, context)
         if controls.mute or not has_played:
             self._cues.discard()
-            self._trade.hand_over(-math.inf)
+            self._trade.restart()
         elif controls.cue != "pause":
-            bars = controls.trade_bars if controls.cue == "bars" else SOLO_BARS
-            bar_line_s = timeline.nearest_bar_s(soonest_s)
+            bars, bar_line_s = SOLO_BARS, timeline.nearest_bar_s(soonest_s)
+            if controls.cue == "bars":
+                bars, bar_line_s = self._trade.bars(context), self._trade.end_s(context)
             beat = max(math.ceil((context.now_s - bar_line_s) / timeline.period_s), 0)
+            while beat >= timeline.metre.beats:  # the count has moved back past a whole bar
+                bars, beat = max(bars - 1, 1), beat - timeline.metre.beats
+                bar_line_s += timeline.bar_s
             cause: CueCause = "bars" if controls.cue == "bars" else "solo"
             place = Place(bars=bars, earliest_beat=beat, closes=cause == "bars")
             self._answer(cause, timeline, bar_line_s, place)

@@ -18,7 +18,7 @@ _FEWEST_TICKS = 6
 _PLAN_AHEAD_S = 0.05
 _MOST_STRETCH = 1.1  # of one beat, so that a drum machine catches up without a lurch
 _MOST_EASED = 1.05  # from one beat to the next, while following hands
-_EASING = 0.35  # the share of a heard beat's error that the next makes up
+_EASING = 0.8  # the share of a heard beat's error that the next makes up
 _MOST_BEATS_ASTRAY = 6
 
 
