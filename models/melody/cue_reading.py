@@ -26,6 +26,8 @@ from sideman.models.music.scales import Scale
 
 _CUE_NOTES = 512  # chords included
 _PHRASE_NOTES = 128  # of a longer melody, the end is the phrase
+_PENTATONICS = {tone_bits(root + step for step in (0, 2, 4, 7, 9)) for root in range(12)}
+_PENTATONIC_NOTES = 16  # fewer may keep to five pitches by chance
 _BLUES_COLOURS = (2, 4, 9)  # at home in a blues only if the player makes them so
 
 
@@ -68,6 +70,10 @@ def hear(cue: CuePhrase, memory: Staff) -> WrittenCue:
         key, home = _blues(staff[row.PITCH, first:].astype(np.int64).tolist(), cue.scale)
     elif cue.scale and not cue.is_locked:
         home = _scale_as_played(staff, first, key, home)
+        played = tone_bits(line["pitch"].tolist())
+        is_pentatonic = played in _PENTATONICS and played >> key % 12 & 1
+        if len(line) >= _PENTATONIC_NOTES and is_pentatonic and not played & ~home:
+            home = played
     _recall_in_key(staff, first, key)
     lowest, highest, *loudness = _range_and_loudness(line, staff, first)
     manner = Manner(period_s, swing, touch, *loudness)
@@ -117,7 +123,8 @@ def _scale_as_played(staff: Staff, first: int, key: int, home: int) -> int:
         ticks[int(staff[row.PITCH, note] - key) % 12] += SPAN_TICKS[int(staff[row.SPAN, note])]
     for step in range(1, 12):
         if ticks[step] >= TICKS_PER_BEAT / 2 and not has_tone(home, key + step):
-            for natural in (step - 1, (step + 1) % 12):
+            flat = 1 if step == 10 else -1  # a flat seventh is far commoner than a sharp sixth
+            for natural in ((step + flat) % 12, (step - flat) % 12):
                 is_of_tonic_chord = natural in (0, 7, 3 if key >= 12 else 4)
                 if has_tone(home, key + natural) and not ticks[natural] and not is_of_tonic_chord:
                     home |= 1 << (key + step) % 12

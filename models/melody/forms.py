@@ -38,7 +38,9 @@ _FEWEST_NOTES = 4
 _OTHER_METRE, _OTHER_DENSITY, _OTHER_PLACE, _OTHER_TURN = 3.0, 0.8, 0.7, 10.0
 _NEW_BAR = 0.9  # and each bar with no model, since those are what the libraries write least well
 _SAME_BAR = 1.5  # and each that is the bar before over again, which sounds stuck
-_TAKING_UP = 2.5  # added, times `quoting`, if its first bar is modelled on the cue's
+# Added, by its relation, for an opening bar that keeps the cue's own contour.
+_TAKING_UP = np.zeros(relations.COUNT)
+_TAKING_UP[relations.SEQUENCE : relations.KIND_COUNT] = 3.3, 2.5, 2.1, 2.1
 _FROM_THE_CLOSE = 2.0  # and a first bar modelled on the cue's last, which is often one long note
 _QUOTING = 3.0  # added for each bar that is repeated, at the top of that control
 
@@ -96,19 +98,19 @@ def draw_forms(
     odds -= _SAME_BAR * (forms[:, BARS:] == relations.code(relations.REPEATS, 0)).sum(axis=1)
     odds -= _FROM_THE_CLOSE * (forms[:, BARS] > relations.code(relations.NEW, 0))
     if source.size:
-        odds += _TAKING_UP * quoting * (relations.QUOTES[forms[:, BARS]] > 0)
+        odds += _TAKING_UP[forms[:, BARS : BARS + 2]] @ (1, 0.4) * min(2 * quoting, 1)
         density, place = _described(source, end, metre)
         odds -= _OTHER_DENSITY * np.abs(forms[:, DENSITY] - float(density))
         odds -= _OTHER_PLACE * np.minimum(np.abs(forms[:, LAST_PLACE] - float(place)), 6)
     else:
         odds -= _OTHER_TURN * (relations.QUOTES[forms[:, BARS:]] > 0).sum(axis=1)
-    return forms[drawn(np.exp(odds - odds.max()), count, rng)].astype(np.int64)
-
-
-def drawn(odds: NDArray[np.floating], count: int, rng: np.random.Generator) -> Integers:
-    """Indices, each as likely as its odds."""
-    totals = np.cumsum(odds)
-    return np.asarray(np.searchsorted(totals, rng.random(count) * totals[-1]))
+    totals = np.cumsum(np.exp(odds - odds.max()))
+    drawn: Integers = forms[np.searchsorted(totals, rng.random(count) * totals[-1])].astype(
+        np.int64
+    )
+    # Three bars as they were would be too near an echo.
+    drawn[(drawn[:, BARS:-1] == relations.REPEATS).all(axis=1), -2] = relations.OPENS_ALIKE
+    return drawn
 
 
 def _described(source: Staff, end: float, metre: int) -> tuple[int, int]:

@@ -128,7 +128,7 @@ class Improviser:
         """The same line, in its own rhythm, going on over other chords from the next note."""
         self._take_up(answer.style)
         outline, line, controls, number = answer.draft
-        outline = outline._replace(chords=chords, may_stray=False)  # it cannot quicken to pass
+        outline = outline._replace(chords=chords, straying=NEVER)  # it cannot quicken to pass
         kept = sum(note.onset_beats < from_beat for note in answer.notes)
         if kept < len(answer.notes):
             theme = Theme(line, *_BENDING_PULLS, line.item(row.TICK, kept))

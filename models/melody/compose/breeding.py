@@ -29,7 +29,7 @@ from sideman.models.melody.notation.staff import (
 )
 from sideman.models.melody.turn import AnswerControls
 
-_QUOTABLE_SHARE, _FRESH_NOTES = 0.8, 3  # of the phrase before, and at the least
+_QUOTABLE_SHARE, _FRESH_NOTES = 0.75, 3  # of the phrase before, and at the least
 _SOLO_QUOTING = (0.0, 0.7)  # times the control: for a phrase that asks, and for one that answers
 
 

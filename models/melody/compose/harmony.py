@@ -66,8 +66,8 @@ def fit_chords(line: Staff, scale: Scale, home: int, metre: Metre, bars: int) ->
     shares = (stress / np.maximum(stress.sum(axis=1, keepdims=True), 1)) @ np.eye(12)[tones]
     fits, members, rarities = _fits(scale)
     is_foreign = (members & ~((home >> np.arange(12)) & 1).astype(bool)).T
-    if scale.name == "blues":
-        is_foreign[:] = False
+    if home.bit_count() < 7 or scale.name == "blues":  # the chords have more notes than the tune
+        is_foreign[list(range(12) if scale.name == "blues" else scale.pitch_classes)] = False
     merits = shares @ fits.T - rarities + _FOREIGN * ((shares == 0) @ is_foreign)
     close = int(min(max(onsets[-1], 0) // slot, len(merits) - 1))
     merits[close:, 0] += 2 * members[0, tones[-1]]

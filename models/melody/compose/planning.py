@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from sideman.models.melody.compose.harmony import chords_as_cued
+from sideman.models.melody.compose.rules import NEVER
 from sideman.models.melody.cue_reading import Manner, WrittenCue, key_and_tones, move_into_scale
 from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.quantising import NEAREST_SPAN, STRAIGHT
@@ -22,6 +23,8 @@ from sideman.models.music.chords import PlannedChord
 from sideman.models.music.scales import Scale
 from sideman.models.music.timeline import Metre, Timeline
 
+_PLAIN_CUES_STRAYING = -1.5
+_PLAIN_LEAP, _SOLO_LEAP, _PLAIN_RUN = 5, 9, 2  # in semitones, and in notes
 _REACH = 5  # semitones beyond the player's range
 _NARROWEST_RANGE = 18
 _LONGEST_MATCHED_BARS, _LONG_CUES_BARS = 12, 8  # a whole song is not answered with another
@@ -56,10 +59,12 @@ class Outline(NamedTuple):
     scale: Scale | None
     key: int
     home: int  # a bit for each pitch class that it may rest on where there is no chord
-    may_stray: bool  # from that, or from a chord's scale, by chromatic notes
+    straying: float  # added to the log odds of a chromatic note
     chords: Sequence[PlannedChord]  # none, if they are to be fitted to the line
     lowest: int
     highest: int
+    widest_leap: int
+    longest_run: int  # of one pitch
     rhythms: Rhythms
     manner: Manner
 
@@ -93,6 +98,7 @@ def outline_answer(
     is_landing = staff.item(row.TICK, -1) == -bar and lag_bars % PHRASE_BARS == 1
     bars = max(round(controls.length * max(lag_bars - is_landing, 2)), 1)
     end = _end(bars, bar, entry, controls, place)
+    pitches = [int(pitch) for pitch in staff[row.PITCH, heard.first :].tolist()]
     lowest, highest = answer_range(heard.lowest, heard.highest, controls)
     return Outline(
         before=_leading_to(staff, entry, bar, heard.manner.period_s, lowest, highest),
@@ -107,10 +113,12 @@ def outline_answer(
         scale=cue.scale,
         key=heard.key,
         home=heard.home,
-        may_stray=not heard.was_moved,
+        straying=_straying(heard),
         chords=place.chords or chords_as_cued(cue, heard, end / TICKS_PER_BEAT, place.closes),
         lowest=lowest,
         highest=highest,
+        widest_leap=max([_PLAIN_LEAP, *(abs(one - other) for one, other in pairwise(pitches))]),
+        longest_run=max(_PLAIN_RUN, *(len(list(run)) for _, run in groupby(pitches))),
         rhythms=_rhythms_of(staff[row.TICK, heard.first :].tolist()),
         manner=heard.manner,
     )
@@ -154,10 +162,12 @@ def outline_solo(
         scale=scale,
         key=key,
         home=home,
-        may_stray=True,
+        straying=0.0,
         chords=place.chords or (),
         lowest=lowest,
         highest=highest,
+        widest_leap=_SOLO_LEAP,
+        longest_run=_PLAIN_RUN,
         rhythms=Rhythms(pace_ticks, pace_ticks / 2.5, 3.5 * pace_ticks, 1, is_syncopated=True),
         manner=Manner(period_s, swing, _SOLO_TOUCH, velocity, _SOLO_ACCENT, _SOLO_SPREAD),
     )
@@ -183,6 +193,14 @@ def with_range(outline: Outline, controls: AnswerControls) -> Outline:
     """With any bound that the player has set since."""
     lowest, highest = answer_range(outline.lowest + _REACH, outline.highest - _REACH, controls)
     return outline._replace(lowest=lowest, highest=highest)
+
+
+def _straying(heard: WrittenCue) -> float:
+    """A player who keeps to the scale is mostly answered within it, and always if it is forced."""
+    if heard.was_moved:
+        return NEVER
+    played = row.tone_bits(map(int, heard.staff[row.PITCH, heard.first :].tolist()))
+    return 0.0 if played & ~heard.home else _PLAIN_CUES_STRAYING
 
 
 def _rhythms_of(ticks: list[float]) -> Rhythms:

@@ -36,6 +36,8 @@ PLAN = np.dtype(
         ("signature", "i8"),  # a bit for each of the key's pitch classes
         ("colours", "i8"),  # and for each of those that tell its scale from major or minor
         ("longest_quote", "i8"),  # the most notes that may be as they were a phrase ago
+        ("widest_leap", "i8"),  # in semitones, that is no surprise
+        ("longest_run", "i8"),  # of one pitch, likewise
         ("chromatic", "f8"),  # added to the score of a note outside the scale
         ("repeating", "f8"),  # and to that of the last pitch again
         ("centring", "f8"),  # and for each semitone from the middle of the range
@@ -46,7 +48,7 @@ PLAN = np.dtype(
         ("short_ticks", "f8"),  # a shorter span would be a flurry out of nowhere
         ("long_ticks", "f8"),  # and a longer one would hold the phrase up
         ("places", "i8"),  # a bit for each tick of a beat on which a note is no surprise
-        ("tying", "f8"),  # added to the score of holding an off-beat over the next beat
+        ("tying", "f8"),  # added to the score of holding a note over a beat or a bar line
         ("period_s", "f8"),
         ("swing", "f8"),
         ("theme_pitch", "f8"),  # added to the score of the theme's own pitch
@@ -65,7 +67,7 @@ _HELD_CLASH = -3.0  # for holding such a note longer than a beat
 _PASSING_TICKS = TICKS_PER_BEAT // 2  # the longest that a note outside the scale lasts
 _WHOLE_TONE_RESOLUTION = -2.0
 _ECHO = -8.0  # for quoting past the limit
-_LUNGE = -3.0  # for a leap of more than an octave
+_LUNGE = _STALLING = -3.0
 _CATCHING_UP = 0.4  # busyness, for each note that the answer is behind its pace
 _SLACK_NOTES, _SLACK_SHARE = 1.5, 0.15  # behind or ahead, that need no correcting
 _DAWDLING = _FLURRY = _STRANGE_PLACE = -2.5
@@ -92,13 +94,17 @@ def shape_pitches(scores: Floats, options: Values, staff: Staff, note: int, plan
     _keep_to_scale(scores, staff, note, plan)
     last, closes = row.pitch_before(staff, note, 1), is_last(staff, note, plan)
     stress = _CHORD_TONE[row.weight(int(staff[row.TICK, note]), plan.metre)]
+    widest_leap, run = max(plan.widest_leap, 12 * (note == plan.first)), 0
+    while note - run > plan.first and staff[row.PITCH, note - run - 1] == last:
+        run += 1
     is_quoted_out = kept_notes(staff, plan.first, note) >= plan.longest_quote
     for candidate in range(len(scores)):
         pitch, role = plan.lowest + candidate, options[pitch_views.CHORD, candidate]
         is_same = options[pitch_views.FROM_EARLIER + A_PHRASE_AGO, candidate] == _SAME_PITCH
         scores[candidate] += is_same * (plan.quoting + _ECHO * is_quoted_out)
         scores[candidate] += stress * ((role == 1) + _CLASH * (role == 2) / 2)
-        scores[candidate] += _LUNGE * (last > 0 and abs(pitch - last) > 12)
+        scores[candidate] += _LUNGE * (last > 0 and abs(pitch - last) > widest_leap)
+        scores[candidate] += _STALLING * (pitch == last and run >= plan.longest_run)
         scores[candidate] += plan.repeating * (pitch == last) + _COLOUR * has_tone(
             plan.colours, pitch
         )
@@ -153,6 +159,7 @@ def shape_spans(scores: Floats, options: Values, staff: Staff, note: int, plan: 
         duple, triple = place % 3 == 0 and landing % 3 == 0, place % 2 == 0 and landing % 2 == 0
         scores[span] += _STRANGE_PLACE * (not plan.places >> landing & 1)
         scores[span] += plan.tying * (place > 0 and place + ticks > TICKS_PER_BEAT)
+        scores[span] += plan.tying * (0 < (tick + ticks) % row.bar_ticks(plan.metre) < ticks)
         # A triplet stays within its beat, and does not start after a silent one.
         strays = not duple and 0 < landing < ticks
         if plan.metre % 2:

@@ -13,7 +13,7 @@ from sideman.models.music.keys import KEYS
 
 FAR = 2**22  # ticks or notes, for what has no limit; exact as a single float
 
-_TEMPERATURE = 0.9  # at the middle of `adventurousness`
+_TEMPERATURE = 0.8  # at the middle of `adventurousness`
 _COLOURS = {"dorian": (9,), "mixolydian": (10,), "blues": (3, 6, 10)}  # steps over the tonic
 _SOLO_REPEATING = -1.2  # styles learn from singers, who repeat a note for the sake of the words
 _SOLO_CENTRING = -0.12  # or it would drift to one end of its range, and stay there
@@ -43,8 +43,10 @@ def weigh_rules(outline: Outline, controls: AnswerControls) -> Plan:
         "signature": _SIGNATURES[outline.key],
         "colours": row.tone_bits(colours),
         "longest_quote": FAR,
+        "widest_leap": round(outline.widest_leap * max(2 * daring, 1)),
+        "longest_run": outline.longest_run,
         "repeating": _SOLO_REPEATING * outline.breathes,
-        "chromatic": 2 * math.log(2 * daring) - 1 if daring and outline.may_stray else NEVER,
+        "chromatic": 2 * math.log(2 * daring) - 1 + outline.straying if daring else NEVER,
         "temperature": _TEMPERATURE * 2 ** (2 * daring - 1),
         "quoting": 2 * (controls.quoting - 0.5),
         "busyness": 3 * crowding + outline.breathes * math.log2(_SOLO_SPAN_TICKS / rhythms.pace),

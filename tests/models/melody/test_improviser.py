@@ -146,6 +146,11 @@ def test_a_modal_cue_is_answered_in_its_scale_and_comes_home(name, text):
     assert {answer.notes[-1].pitch % 12 for answer in played} == {2}
 
 
+def test_a_pentatonic_riff_gets_a_pentatonic_answer():
+    riff = "A4 A4:1/2 G4:1/2 B4 A4:1/2 G4:1/2 | E4 D4:1/2 E4:3/2 E4:1/2 G4:1/2 " * 2
+    assert np.isin(pitches(*answers(cue(riff, "Em"), 8)) % 12, (2, 4, 7, 9, 11)).mean() > 0.98
+
+
 def test_chromatic_notes_pass_and_resolve():
     played = answers(player=improviser("jazz"), adventurousness=1, quoting=0)
     moves = [pair for answer in played for pair in pairwise(answer.notes)]

@@ -111,7 +111,7 @@ def test_the_classifier_tells_apart_sets_with_the_same_histogram():
 def test_auto_follows_the_player():
     player = improviser("auto")
     bebop = "C4 Eb4 E4 G4 Bb4 A4 Ab4 G4 F#4 A4 C5 Eb5 D5 Db5 C5 B4 Bb4"
-    player.answer(cue_of(bebop.replace(" ", ":1/4 ")))
+    player.answer(cue_of(bebop.replace(" ", ":1/2 ") + " " + bebop.replace(" ", ":1/2 ")))
     assert player.style_name == "jazz"
     player.answer(cue_of("E4:2 G4 A4 G4:4 C5:2 B4 A4 G4:4"))
     assert player.style_name == "songs"
