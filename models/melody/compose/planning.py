@@ -25,6 +25,7 @@ from sideman.models.music.timeline import Metre, Timeline
 
 _PLAIN_CUES_STRAYING = -1.5
 _PLAIN_LEAP, _SOLO_LEAP, _PLAIN_RUN = 5, 9, 2  # in semitones, and in notes
+_HABIT_TIMES = 8
 _REACH = 5  # semitones beyond the player's range
 _NARROWEST_RANGE = 18
 _LONGEST_MATCHED_BARS, _LONG_CUES_BARS = 12, 8  # a whole song is not answered with another
@@ -117,7 +118,7 @@ def outline_answer(
         chords=place.chords or chords_as_cued(cue, heard, end / TICKS_PER_BEAT, place.closes),
         lowest=lowest,
         highest=highest,
-        widest_leap=max([_PLAIN_LEAP, *(abs(one - other) for one, other in pairwise(pitches))]),
+        widest_leap=_widest_leap(staff, heard.first),
         longest_run=max(_PLAIN_RUN, *(len(list(run)) for _, run in groupby(pitches))),
         rhythms=_rhythms_of(staff[row.TICK, heard.first :].tolist()),
         manner=heard.manner,
@@ -193,6 +194,13 @@ def with_range(outline: Outline, controls: AnswerControls) -> Outline:
     """With any bound that the player has set since."""
     lowest, highest = answer_range(outline.lowest + _REACH, outline.highest - _REACH, controls)
     return outline._replace(lowest=lowest, highest=highest)
+
+
+def _widest_leap(staff: Staff, first: int) -> int:
+    """The widest in the cue, or that the player has made a habit of before it."""
+    leaps = np.abs(np.diff(staff[row.PITCH]))
+    habit = np.sort(leaps[: max(first - 1, 0)])[-_HABIT_TIMES:][:1]
+    return int(max(_PLAIN_LEAP, *habit, leaps[first:].max(initial=0)))
 
 
 def _straying(heard: WrittenCue) -> float:

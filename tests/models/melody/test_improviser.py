@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from sideman.models.errors import SidemanError
 from sideman.models.melody.improviser import Improviser, upbeat_beats
 from sideman.models.melody.style import Style
+from sideman.models.melody.training import predict_pitches
 from sideman.models.melody.turn import AnswerControls, CuePhrase, Place
 from sideman.models.music.chords import QUALITY_STEPS, Chord, ChordChange, PlannedChord
 from sideman.models.music.keys import Key
@@ -17,7 +18,7 @@ from sideman.models.music.performance import NOTE
 from sideman.models.music.scales import SCALE_STEPS, Scale
 from sideman.models.music.timeline import Metre, Timeline
 from sideman.trained.catalogue import style_names
-from tests.melodies import PHRASE, changes, cue, improviser
+from tests.melodies import PHRASE, changes, cue, improviser, shipped
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 QUESTION = "G3 | C4 D4:1/2 E4:1/2 G4 E4 | A4 G4 E4 C4 | F4 E4:1/2 D4:1/2 E4 C4 | D4:3"
@@ -53,8 +54,11 @@ def downbeats_in_chord(played):
     )
 
 
-def moves(line):
-    return set(pairwise(line.tolist()))
+def surprise(answer):
+    """In bits a note, to the default style."""
+    staff = np.hstack([answer.draft.outline.before, answer.draft.line])
+    bits, _ = predict_pitches(shipped("default").pitch, staff, np.arange(128))
+    return bits[-len(answer.notes) :].mean()
 
 
 def kept(asked, answer):
@@ -244,7 +248,7 @@ def test_length_can_be_set_four_ways():
         ("density", lambda answer: len(answer.notes)),
         (
             "adventurousness",
-            lambda answer: len(moves(pitches(answer)) - moves(cue().notes["pitch"])),
+            surprise,
         ),
         ("quoting", lambda answer: kept(cue(), answer)),
     ],
