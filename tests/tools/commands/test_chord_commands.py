@@ -40,7 +40,9 @@ def test_evaluate_scores_all_three_models_beside_their_peers(songs):
     (result,) = json_lines("evaluate", "chords", songs, "--loops", 2)
     scores = result["sets"]["songs"]
     chords, melody = scores["chords"], scores["melody"]
-    assert chords["Sideman"]["sevenths"] > max(chords["templates, live"]["sevenths"], 0.8)
+    # Templates name block chords as well, but the tune makes them waver.
+    assert min(chords[method]["sevenths"] for method in ("Sideman", "templates, live")) > 0.85
+    assert chords["Sideman"]["changes"] < chords["templates, live"]["changes"]
     assert melody["Sideman"]["f_measure"] > max(melody["top note"]["f_measure"], 0.9)
     assert scores["next_chord"]["sideman"] > 0.7 > scores["next_chord"]["no_change"]
     assert result["loops"]["third_round"] > 0.5
