@@ -47,8 +47,7 @@ def load_hands_network(path: Path) -> Network:
 class Hands:
     """Each method that takes a time returns the notes judged by then, in the order played."""
 
-    def __init__(self, network: Network, split: int = 0) -> None:
-        self.split = split  # if not 0, the lowest pitch of the melody; notes are judged at once
+    def __init__(self, network: Network) -> None:
         self.wake_s = math.inf  # when the notes that wait will be judged
         self._judge = _MelodyJudge(network)
         self._notes = np.zeros(NOTES_RECALLED + _LARGEST_STRIKE, NOTE)
@@ -56,10 +55,8 @@ class Hands:
 
     def press(self, time_s: float, pitch: int, velocity: int) -> list[JudgedNote]:
         judged = self.release(time_s, pitch)
-        if self.split or self._count == len(self._notes):
+        if self._count == len(self._notes):
             judged += self.advance(math.inf)
-        if self.split:
-            return [*judged, JudgedNote(time_s, pitch, velocity, pitch >= self.split)]
         self._notes[self._count] = time_s, math.inf, pitch, velocity, 0
         self._count += 1
         self.wake_s = min(self.wake_s, time_s + TOGETHER_S)

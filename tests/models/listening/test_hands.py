@@ -79,12 +79,6 @@ def test_a_hymn_has_its_tune_on_top_from_the_first_note():
     assert melody(hymn)[:4] == [67, 67, 66, 67]
 
 
-def test_a_set_split_wins_and_needs_no_wait():
-    verdicts = played(play("C3 D3 E3+C5+E5"), Hands(hands_network(), split=60))
-    assert [note.is_melody for _, note in verdicts] == [False, False, False, True, True]
-    assert all(time_s == note.onset_s for time_s, note in verdicts)
-
-
 def test_a_flood_of_notes_is_all_judged():
     hands = Hands(hands_network())
     judged = [note for count in range(1000) for note in hands.press(1.0, count % 128, 64)]

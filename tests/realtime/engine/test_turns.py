@@ -244,3 +244,9 @@ def test_the_tail_of_an_answer_is_neither_struck_twice_nor_left_to_a_panic():
     rehearsal, _ = at_its_end()
     count = len(rehearsal.obey(commands.Panic()).sent)
     assert len(rehearsal.wait(5).sent) == count
+
+
+def test_a_set_split_wins_over_what_is_heard():
+    tune_in_the_bass = "C3 E3 G3 B3 A3 G3 D3 C3"
+    assert Rehearsal().play(tune_in_the_bass).wait(5).answers
+    assert not Rehearsal(split=60).play(tune_in_the_bass).wait(5).answers

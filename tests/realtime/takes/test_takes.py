@@ -124,6 +124,23 @@ def test_a_take_of_format_1_opens_whole():
     assert len(part(FIXTURE, "Player")) == 3 and len(part(FIXTURE, "Sideman"))
 
 
+def test_a_take_of_format_2_opens_whole():
+    take = read_take(path := FIXTURE.with_name("take-2.mid"))
+    opening, (phrase,) = take.opening, take.opening.phrases
+    assert (opening.seed, opening.key, opening.locked) == (7, "D dorian", True)
+    assert (opening.pedals, len(phrase.notes), str(phrase.scale)) == (
+        ((0xB0, 64, 127),),
+        8,
+        "D dorian",
+    )
+    onsets_s = [
+        time_s for time_s, entry in take.entries if isinstance(entry, tuple) and entry[0] == 0x90
+    ]
+    assert np.array(onsets_s) - take.start_s == pytest.approx(np.arange(8) / 2 - 1.25, abs=0.001)
+    assert commands.SetControls({"accompany": "answers"}) in [entry for _, entry in take.entries]
+    assert all(len(part(path, name)) for name in ("Player", "Sideman", "Bass", "Chords"))
+
+
 @pytest.mark.parametrize(
     ("spoil", "sentence"),
     [
