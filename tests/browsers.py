@@ -21,6 +21,7 @@ _CHROMIUM_FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    "--disable-gpu",  # which, with no screen, is slowly emulated
 ]
 _FIREFOX_PREFERENCES = {
     "network.dns.disabled": True,

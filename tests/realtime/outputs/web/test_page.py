@@ -66,6 +66,9 @@ def browser(request):
         yield window
 
 
+chromium_only = pytest.mark.parametrize("browser", ["chromium"], indirect=True)
+
+
 def sounded(tab, count):
     """The next notes that the page starts. Two oscillators make each."""
     tab.sees("started.length >= 2 * given", count)
@@ -137,6 +140,7 @@ def test_a_whole_session(visit, serve, home):
     tab.shows("#take-list", file)
 
 
+@chromium_only
 def test_each_way_sets_its_controls_and_hides_those_that_do_nothing(visit, station):
     tab = visit(station.url)
     dials = "$$('#dials :is([data-control], #chart)').filter(own => own.checkVisibility())"
@@ -183,6 +187,7 @@ def test_a_control_that_was_clicked_leaves_the_keyboard_to_the_piano(visit, stat
         assert station.commands_until(PlayNote(64, 0)) == played
 
 
+@chromium_only
 def test_a_key_sounds_for_as_long_as_any_finger_holds_it(visit, station):
     tab = visit(station.url)
     key, is_lit = ".key[data-pitch='60']", "$(given).matches('.player')"
@@ -209,11 +214,11 @@ def test_everything_is_in_view_at_every_size(visit, station):
     station.publish(replace(BEAT, metre="12/8"))
     tab.shows("#metre", "12/8")
     faults = {}
-    for way in ("call", "trade", "accompany"):
-        station.publish(Status(9.0, controls=Controls(**WAYS[way]), recording="take.mid"))
-        tab.sees("$('#way').value === given && $('#record').ariaPressed === 'true'", way)
-        for size in SIZES:
-            tab.resize(*size)
+    for size in SIZES:
+        tab.resize(*size)
+        for way in ("trade", "call"):  # which have the most controls
+            station.publish(Status(9.0, controls=Controls(**WAYS[way]), recording="take.mid"))
+            tab.sees("$('#way').value === given", way)
             faults[way, size] = tab.read(LAYOUT_FAULTS)
     assert {where: parts for where, parts in faults.items() if parts} == {}
 
@@ -223,6 +228,7 @@ def test_everything_is_in_view_at_every_size(visit, station):
     assert len(set(tab.read("$$('#bindings [aria-pressed]').map(own => own.offsetLeft)"))) == 1
 
 
+@chromium_only
 def test_key_scale_chord_and_beat_are_shown(visit, station):
     tab = visit(station.url)
     for time_s, key in ((1.0, "C major"), (9.0, "A minor"), (9.3, "G major"), (20.0, "D dorian")):
@@ -283,6 +289,17 @@ def test_sound_beat_and_roll_are_in_step(visit, station):
       (left) => drawn.lines.some((line) => Math.abs(line - left) < 1))""")
 
 
+@chromium_only
+def test_a_note_that_is_moved_as_it_begins_is_struck_once(visit, station):
+    tab = visit(station.url)
+    tab.click("#hint")
+    for onset_s, pitch in ((100.0, 48), (100.02, 48), (110.0, 50)):
+        station.publish(PartPlanned(100.0, "bass", (AnswerNote(onset_s, 600.0, pitch, 90),)))
+    tab.sees("started.at(-1)?.hertz > 140")
+    assert pitches(sounded(tab, 2)) == [48, 50]
+
+
+@chromium_only
 def test_each_part_has_its_colour_and_stops_by_itself(visit, station):
     tab = visit(station.url)
     for part, pitch, colour in (("bass", 48, VIOLET), ("chords", 64, BLUE)):

@@ -5,6 +5,7 @@ import { now } from "../server.js";
 const KEPT_S = 40;
 const ECHO_S = 5;
 const ROUNDING_S = 1e-3; // of the server's times
+const NUDGE_S = 0.05; // a note that is this near to sounding is not moved by so little
 
 /**
  * A note is {part, pitch, velocity, start_s, end_s, silent_s}; the pedal holds it past its end.
@@ -99,7 +100,8 @@ export class Score {
   #plan(part, from_s, notes) {
     const open = new Set(this.notes.filter((own) => own.part === part && own.server_s > from_s - ROUNDING_S));
     for (const { time, duration, pitch, velocity } of notes) {
-      const same = [...open].find((own) => own.pitch === pitch && Math.abs(own.server_s - time) < ROUNDING_S);
+      const isSame = (own) => Math.abs(own.server_s - time) < (own.start_s < now() + NUDGE_S ? NUDGE_S : ROUNDING_S);
+      const same = [...open].find((own) => own.pitch === pitch && isSame(own));
       const start_s = this.#server.pageTime(time);
       const end_s = start_s + duration;
       if (open.delete(same)) this.#change(same, { end_s, silent_s: end_s });

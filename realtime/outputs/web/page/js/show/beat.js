@@ -49,6 +49,7 @@ export function attachBeat(server, onBeat) {
     if (interrupted) turnEnds_s = -Infinity;
     byId("unsure-bar").hidden = true;
   });
+  server.on("status", ({ controls }) => controls.cue === "bars" || countDown(null));
   server.on("offline", () => {
     byId("unsure-bar").hidden = true;
     stop();
