@@ -17,6 +17,14 @@ def kernel(function: Function) -> Function:
     return cast(Function, compile_(function))
 
 
+def subroutine(function: Function) -> Function:
+    """Compile for other kernels alone. Leaving out the way in from Python halves the wait."""
+    compile_ = numba.njit(
+        no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy", fastmath=_FAST_MATH
+    )
+    return cast(Function, compile_(function))
+
+
 def inlined(function: Function) -> Function:
     """Compile into each kernel that calls it."""
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))

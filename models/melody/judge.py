@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 
 from sideman.models.hypernetwork.library import Library, read_genome
 from sideman.models.hypernetwork.views import Examples, Floats, Integers, Views
-from sideman.models.jit import kernel
+from sideman.models.jit import kernel, subroutine
 from sideman.models.melody.features import form
 from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.staff import TICKS_PER_BEAT, Staff
-from sideman.models.subroutine import subroutine
 
 VIEWS = Views()
 _MOST_BOUNDS = 9

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from sideman.models.hypernetwork.library import Layout, match, room_for_matches, softmax, vote
 from sideman.models.hypernetwork.views import Floats, Integers, Values
-from sideman.models.jit import kernel
+from sideman.models.jit import kernel, subroutine
 from sideman.models.melody.compose import rules
 from sideman.models.melody.compose.rules import Plan
 from sideman.models.melody.features import form, pitch_views
@@ -19,7 +19,6 @@ from sideman.models.melody.notation.changes import Changes, write_chords
 from sideman.models.melody.notation.quantising import swung_beats
 from sideman.models.melody.notation.relations import KIND_COUNT, SEQUENCE
 from sideman.models.melody.notation.staff import SPAN_TICKS, Staff
-from sideman.models.subroutine import subroutine
 
 Voters: TypeAlias = tuple[Layout, Floats, Layout, Floats]  # the style's library, and the player's
 Dice: TypeAlias = NDArray[np.float64]  # two throws for each note of the phrase

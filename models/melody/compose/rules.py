@@ -9,13 +9,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from sideman.models.hypernetwork.views import Floats, Values
+from sideman.models.jit import subroutine
 from sideman.models.melody.features import pitch_views, rhythm_views
 from sideman.models.melody.judge import kept_notes
 from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.quantising import STRAIGHT
 from sideman.models.melody.notation.relations import A_PHRASE_AGO
 from sideman.models.melody.notation.staff import SPAN_TICKS, TICKS_PER_BEAT, Staff, has_tone
-from sideman.models.subroutine import subroutine
 
 # One phrase of a line. Ticks are counted from the line's first bar line.
 PLAN = np.dtype(

@@ -1,6 +1,7 @@
 """Working out the pitch views of the bar, the phrase and the chords."""
 
 from sideman.models.hypernetwork.views import Integers, Values
+from sideman.models.jit import subroutine
 from sideman.models.melody.features import form
 from sideman.models.melody.features import pitch_views as view
 from sideman.models.melody.notation import staff as row
@@ -12,7 +13,6 @@ from sideman.models.melody.notation.staff import (
     has_tone,
     scale_steps,
 )
-from sideman.models.subroutine import subroutine
 
 _ACCENT_NOTES = 12  # how far back a note on a strong beat is looked for
 

@@ -14,11 +14,10 @@ from sideman.models.hypernetwork.views import (
     octaves,
     odds_level,
 )
-from sideman.models.jit import inlined
+from sideman.models.jit import inlined, subroutine
 from sideman.models.melody.features import pitch_views as view
 from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.staff import Staff, centred, clamp, scale_steps
-from sideman.models.subroutine import subroutine
 
 _DEPTH = 8  # notes compared
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterable
 
-from sideman.models.jit import inlined
+from sideman.models.jit import inlined, subroutine
 from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.relations import A_PHRASE_AGO, KIND_COUNT, MODELS
 from sideman.models.melody.notation.staff import PHRASE_BARS, Staff
-from sideman.models.subroutine import subroutine
 
 LAGS = (*MODELS, "8bars", "model")  # how long ago; the last is whichever its bar is modelled on
 LAG_COUNT, MODEL = len(LAGS), LAGS.index("model")

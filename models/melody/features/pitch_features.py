@@ -13,13 +13,12 @@ from sideman.models.hypernetwork.views import (
     octaves,
     odds_level,
 )
-from sideman.models.jit import inlined, kernel
+from sideman.models.jit import inlined, kernel, subroutine
 from sideman.models.melody.features import pitch_views as view
 from sideman.models.melody.features.bar_features import see_chords, see_earlier_bars, see_phrase
 from sideman.models.melody.features.echo import see_echoes
 from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.staff import Staff, centred, clamp, scale_steps
-from sideman.models.subroutine import subroutine
 
 _FADE = 0.96  # of a habit, with each note
 _RANGE_NOTES = 64

@@ -15,13 +15,12 @@ from sideman.models.hypernetwork.views import (
     odds_level,
     signed,
 )
-from sideman.models.jit import kernel
+from sideman.models.jit import kernel, subroutine
 from sideman.models.melody.features import form
 from sideman.models.melody.features.echo import ear, resemblance, run_length
 from sideman.models.melody.notation import staff as row
 from sideman.models.melody.notation.relations import KIND_COUNT, KINDS
 from sideman.models.melody.notation.staff import SPAN_TICKS, TICKS_PER_BEAT, Staff, centred, clamp
-from sideman.models.subroutine import subroutine
 
 VIEWS = Views()
 _RECENT_NOTES = 4

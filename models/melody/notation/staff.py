@@ -7,9 +7,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from sideman.models.jit import inlined
+from sideman.models.jit import inlined, subroutine
 from sideman.models.music.timeline import Metre
-from sideman.models.subroutine import subroutine
 
 Staff: TypeAlias = NDArray[np.float32]
 
