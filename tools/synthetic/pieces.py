@@ -195,7 +195,7 @@ def _comped(
         form=form,
         scale=scale,
         hands=rng.choices(get_args(Hands), (12, 6, 2, 1))[0],
-        bars=rng.choice((24, 36)),
+        bars=rng.choice((24, 36) if form == "blues" else (16, 24, 32)),
         lift=lift,
     )
     before_lift_s = made.scales[1].time_s if len(made.scales) > 1 else np.inf

@@ -16,9 +16,9 @@ from sideman.models.rnn.kernels.lanes import Floats
 
 KEY_ROW = 0  # two rows: major and minor on this tonic
 SCALE_ROW = 2  # six, in the order of SCALES: each scale against the other two of its key
-TRUST_ROW = 8  # three: for the key's recent odds, the song's, and the recent odds a step below
-CHORD_ROW = 11  # four: the kinds of chord on this root, which are only a help in training
-OUTPUTS = 15
+TRUST_ROW = 8  # two: for the key's odds over the song, and for the recent odds a step below
+CHORD_ROW = 10  # four: the kinds of chord on this root, which are only a help in training
+OUTPUTS = 14
 
 _RECENT_FRAMES = 32.0
 _UNHEARD = 0.02  # the odds granted to a key that has had none, so that it can still arrive
@@ -29,7 +29,7 @@ HISTORY = np.dtype(
     [
         ("frames", "f8"),
         ("means", "f8", (2, 24)),  # of each key's odds: lately, and over the song
-        ("evidence", "f8", (3, 24)),  # what the last frame's trust was multiplied by
+        ("evidence", "f8", (2, 24)),  # what the last frame's trust was multiplied by
     ]
 )
 History: TypeAlias = Any  # a HISTORY record; a song starts with no frames
@@ -46,9 +46,11 @@ def key_odds(scores: Floats, first_lane: int, frame: Any, history: History, odds
         mode, tonic = divmod(key, 12)
         below = means[0, 12 * mode + (tonic + 10) % 12] + means[0, 12 * mode + (tonic + 11) % 12]
         odds[key] = scores[KEY_ROW + mode, first_lane + tonic]
-        for kind, mean in enumerate((means[0, key], means[1, key], below / 2)):
+        for kind, mean in enumerate((means[1, key], below / 2)):
             evidence[kind, key] = math.log((mean + _UNHEARD) / (1 / 24 + _UNHEARD))
-            odds[key] += scores[TRUST_ROW + kind, first_lane + tonic] * evidence[kind, key]
+            # Beyond 0 and 1, feeding the odds back would make them swing or stick.
+            trust = min(max(scores[TRUST_ROW + kind, first_lane + tonic], 0.0), 1.0)
+            odds[key] += trust * evidence[kind, key]
     softmax(odds)
     if frame.values[SILENCE_BEFORE] >= _WAIT:
         history.frames = min(history.frames, _FRAMES_KEPT_BY_A_WAIT)

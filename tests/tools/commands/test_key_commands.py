@@ -7,6 +7,8 @@ from sideman.trained.key_network import SHIPPED_KEY_FILE
 from tests.cli import json_lines, refusal, sideman
 from tests.music import cadence, labelled_folder, play, saved, together
 
+VAMP = "D3+F4+A4+C5:4 G2+F4+B4+D5:4 " * 8
+
 
 def test_a_folder_is_named_whole_and_a_bad_file_listed_at_its_end(tmp_path):
     saved(tmp_path / "b é.mid", together(cadence("F#m", 6), cadence("Eb", 4, start_s=24)))
@@ -31,6 +33,11 @@ def test_text_and_picture(tmp_path):
     assert "Bb major" in (tmp_path / "keys.svg").read_text()
 
 
+def test_a_scale_other_than_the_keys_own_is_shown(tmp_path):
+    music = saved(tmp_path / "vamp.mid", play(VAMP))
+    assert sideman("key", music).stdout.startswith(f"{music}: D minor (dorian)\n")
+
+
 def test_a_damaged_model_is_refused(tmp_path):
     model = bytearray(SHIPPED_KEY_FILE.read_bytes())
     model[len(model) // 2] ^= 1
@@ -40,12 +47,20 @@ def test_a_damaged_model_is_refused(tmp_path):
 
 
 def test_evaluation_scores_the_network_beside_its_peers(tmp_path):
-    (report,) = json_lines("evaluate", "key", labelled_folder(tmp_path / "tunes" / "test", 6))
+    folder = labelled_folder(tmp_path / "tunes" / "test", 6)
+    saved(folder / "vamp.mid", play(VAMP))
+    with (folder / "labels.csv").open("a") as labels:
+        labels.write("vamp.mid,0,D,dorian,Vamp,vamp\n")
+    (report,) = json_lines("evaluate", "key", folder, "--waits", "--generated", "3")
     tunes = report["sets"]["tunes"]
     assert tunes["pieces"] == 6
     assert tunes["sideman"]["accuracy"] > 0.8
     assert tunes["best_peer"]["accuracy"] == max(tunes["peer_accuracies"].values()) > 0.5
     assert report["mean"]["sideman"] == tunes["sideman"]
+    assert (tunes["scales"]["dorian"]["pieces"], tunes["scales"]["major"]["pieces"]) == (1, 3)
+    assert tunes["scales"]["dorian"]["accuracy"] > 0.7
+    assert min(report["waits"].values()) > 0.6
+    assert min(report["generated"].values()) > 0
 
 
 def test_inspect_finds_shipped_models_and_the_players_own_styles(home):

@@ -3,7 +3,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from sideman.models.listening.key.outputs import OUTPUTS
+from sideman.models.listening.key.outputs import CHORD_ROW, OUTPUTS, TRUST_ROW
 from sideman.models.rnn.evolution import seeded_network
 from sideman.models.rnn.topology import Layer
 from sideman.tools.corpus.labelled import CHORD, UNKNOWN
@@ -25,6 +25,7 @@ def test_the_last_frames_derivative_is_that_of_the_loss():
     """Earlier frames also act through the history, which is taken as given."""
     rng = np.random.default_rng(0)
     scores, nudge = rng.normal(0, 0.5, (2, 8, OUTPUTS, 48)).astype(np.float32)
+    scores[:, TRUST_ROW:CHORD_ROW] = 0.5
     nudge[:-1], slopes = 0, np.empty_like(scores)
 
     def loss(scores):

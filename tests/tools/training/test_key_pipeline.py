@@ -51,7 +51,7 @@ def test_an_adapted_network_keeps_the_shipped_ones_skill_and_credits(tmp_path):
 
 
 def test_interrupted_training_resumes_to_the_same_weights(tmp_path, monkeypatch):
-    layers = Layer("memory", 4, "gated", ("input",)), Layer("output", 15, "linear", ("memory",))
+    layers = Layer("memory", 4, "gated", ("input",)), Layer("output", 14, "linear", ("memory",))
     recipe = KeyRecipe(practice=(), hand_built=layers, final=TrainingSchedule(6, window_frames=16))
     material = gather([labelled_folder(tmp_path / "mine", 4)], recipe)
     monkeypatch.setattr(stages, "_STAGE_STEPS", 2)

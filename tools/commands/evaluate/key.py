@@ -19,13 +19,19 @@ def evaluate_key(
     speed: Annotated[
         float, typer.Option(min=0.25, max=4, help="Play every piece this many times as fast.")
     ] = 1.0,
+    waits: Annotated[
+        bool, typer.Option("--waits", help="Also score each piece's opening after a wait.")
+    ] = False,
+    generated: Annotated[
+        int, typer.Option(min=0, max=10_000, help="Also score so many vamps, blues and lifts.")
+    ] = 0,
     json: JsonFlag = False,
 ) -> None:
     """Score live keys and scales, beside the classical key-profile methods."""
     from sideman.tools.evaluation.key.report import evaluate
     from sideman.trained.key_network import key_network
 
-    evaluation = evaluate(key_network(model), folders, speed)
+    evaluation = evaluate(key_network(model), folders, speed, waits, generated)
     if json:
         print_json(evaluation)
         return
@@ -44,6 +50,17 @@ def evaluate_key(
         for scale, own in sorted(one.scales.items())
     ]
     print_table("Tonic and scale together", ("Set", "Labelled scale", "Pieces", "Right"), rows)
+    if after := evaluation.waits:
+        print(
+            f"A 14-note phrase is named {after.fresh:.1%} of the time from a fresh start, "
+            f"{after.after_a_near_key:.1%} after a near key and {after.after_the_same_key:.1%} "
+            "after the same key."
+        )
+    if made := evaluation.generated:
+        print(
+            f"From the ninth bar, tonic and scale are right {made.vamps:.1%} of the time in vamps "
+            f"and {made.blues:.1%} in blues. A lift takes {made.lift_lag_bars:.1f} bars."
+        )
 
 
 def _cells(scores: "Scores") -> tuple[str, ...]:

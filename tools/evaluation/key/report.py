@@ -22,6 +22,12 @@ from sideman.tools.evaluation.key.scores import (
     mean_scores,
     score,
 )
+from sideman.tools.evaluation.key.situations import (
+    AfterAWait,
+    Generated,
+    score_generated,
+    score_waits,
+)
 from sideman.trained.time_network import time_network
 
 _SCALE_NAMES = np.array([scale.name for scale in SCALES])
@@ -45,6 +51,8 @@ class Comparison(msgspec.Struct, frozen=True):
 class Evaluation(msgspec.Struct, frozen=True):
     sets: dict[str, Comparison]
     mean: Comparison
+    waits: AfterAWait | None  # over the major and minor pieces of all sets
+    generated: Generated | None
 
 
 def corpus_names(folders: Sequence[Path]) -> dict[str, Path]:
@@ -61,18 +69,29 @@ def score_network(network: Network, pieces: Sequence[Labelled]) -> Scores:
     return score(pieces, (_guesses(network, piece) for piece in pieces))
 
 
-def evaluate(network: Network, folders: Sequence[Path], speed: float = 1.0) -> Evaluation:
+def evaluate(
+    network: Network,
+    folders: Sequence[Path],
+    speed: float = 1.0,
+    waits: bool = False,
+    generated: int = 0,
+) -> Evaluation:
     listed = dict(zip(set_names(folders), map(read_labelled, folders), strict=True))
-    sets = {}
+    sets, openings = {}, []
     for name, pieces in listed.items():
         pieces = labelled_only(pieces, name)
         # Peers know only major and minor, so modal pieces count only for their scales.
         tonal = [piece for piece in pieces if piece.is_labelled] or pieces
         modal = [piece for piece in pieces if not piece.is_labelled and tonal is not pieces]
-        sets[name] = _compare(
-            network, _played(tonal, name, speed), _played(modal, name, speed), name
-        )
-    return Evaluation(sets, _mean(list(sets.values())))
+        played = _played(tonal, name, speed)
+        sets[name] = _compare(network, played, _played(modal, name, speed), name)
+        openings += played * waits
+    return Evaluation(
+        sets,
+        _mean(list(sets.values())),
+        score_waits(network, openings) if waits else None,
+        score_generated(network, generated) if generated else None,
+    )
 
 
 def _guesses(network: Network, piece: Labelled) -> Guesses:

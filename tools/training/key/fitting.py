@@ -84,10 +84,16 @@ def _key_loss(
         for key in range(24):
             lane, error = first_lane + key % 12, weights[time] * (odds[key] - (key == right))
             d_scores[time, outputs.KEY_ROW + key // 12, lane] = error
-            for kind in range(3):
+            for kind in range(2):
                 d_scores[time, outputs.TRUST_ROW + kind, lane] += (
                     error * history.evidence[kind, key]
                 )
+        for row in range(outputs.TRUST_ROW, outputs.CHORD_ROW):
+            for lane in range(first_lane, first_lane + 12):
+                # A trust that is beyond its bounds is only ever drawn back towards them.
+                trust = scores[time, row, lane]
+                if (trust - min(max(trust, 0.0), 1.0)) * d_scores[time, row, lane] < 0:
+                    d_scores[time, row, lane] = 0.0
     return loss
 
 

@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 from sideman.models.listening.key.frames import FRAME, Frames
 from sideman.models.listening.key.framing import Framer
 from sideman.models.listening.time.tracker import NEW_SONG_SILENCE_S, TimeTracker
-from sideman.tools.corpus.labelled import Labelled, Labels, one_after_another
+from sideman.tools.corpus.labelled import KEY, Labelled, Labels, one_after_another
 from sideman.tools.synthetic.phrases import traded
 from sideman.tools.synthetic.variations import varied
 from sideman.trained.time_network import time_network
 
 _TRADING = 0.12  # of the sets
 _SONGS_IN_A_SET = (1,) * 14 + (2, 2, 3)
+_LIFT_FRAMES, _LIFT_WEIGHT = 16, 4.0
 _LOG_GAPS = math.log(0.5), math.log(NEW_SONG_SILENCE_S)  # longer ones need no learning
 
 
@@ -67,7 +68,17 @@ def windows(sources: Sequence[Source], length: int, rng: np.random.Generator) ->
         padded = np.zeros(max(int(len(frames) / length + 0.3), 1) * length, FRAME)
         heard = min(len(frames), len(padded))
         padded[:heard] = frames[:heard]
-        labels, weights = played.labels_at(padded["end_s"]), np.arange(len(padded)) < heard
+        labels = played.labels_at(padded["end_s"])
+        weights = _weights(labels[:, KEY]) * (np.arange(len(padded)) < heard)
         for start in range(0, len(padded), length):
             span = slice(start, start + length)
-            yield Window(padded[span], labels[span], weights[span].astype(float), start == 0)
+            yield Window(padded[span], labels[span], weights[span], start == 0)
+
+
+def _weights(keys: NDArray[np.int64]) -> NDArray[np.float64]:
+    """A lift by a step comes once in a song, but a player hears every moment that it is missed."""
+    weights, (modes, tonics) = np.ones(len(keys)), np.divmod(keys, 12)
+    steps = np.diff(tonics) % 12
+    for lift in np.flatnonzero((np.diff(modes) == 0) & (steps >= 1) & (steps <= 2)) + 1:
+        weights[lift : lift + _LIFT_FRAMES] = _LIFT_WEIGHT
+    return weights
