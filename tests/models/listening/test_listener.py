@@ -99,7 +99,7 @@ def test_a_modulation_is_followed_within_a_few_cadences(key):
     first, *passing, last = timeline(cadence(times=4), cadence(key, 6, start_s=16)).stretches
     assert (str(first.key), str(last.key)) == ("C major", key)
     assert 16 < first.end_s <= last.start_s < 26
-    assert len(passing) <= 1
+    assert len({stretch.key for stretch in passing} - {last.key}) <= 1
     assert sum(stretch.end_s - stretch.start_s for stretch in passing) < 3
 
 

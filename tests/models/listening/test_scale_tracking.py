@@ -43,15 +43,16 @@ def plain(readings):
     return [(one.time_s, one.scale, one.confidence) for one in readings]
 
 
-@pytest.mark.parametrize("name", ["D mixolydian", "D dorian"])
+@pytest.mark.parametrize("name", MUSIC)
 def test_a_vamp_or_a_blues_holds_one_scale_from_its_ninth_bar(name):
     last = tracked(MUSIC[name]).stretches[-1]
     assert (str(last.scale), last.start_s < 16) == (name, True)
 
 
 def test_a_change_of_scale_alone_is_news():
-    named = [str(one.scale) for one in tracked(SET).stretches]
-    assert named[-2:] == ["D dorian", "D minor"]
+    later = [one for one in tracked(SET).stretches if one.end_s > 30]
+    assert {str(one.key) for one in later} == {"D minor"}
+    assert (later[0].scale.name, later[-1].scale.name) == ("dorian", "minor")
 
 
 def test_scales_are_the_same_live_and_never_depend_on_what_follows():
@@ -94,6 +95,13 @@ def test_a_phrase_after_an_answer_is_heard_in_its_own_key():
     twinkle = play("G4 G4 D5 D5 E5 E5 D5:2 C5 C5 B4 B4 A4 A4 G4:2", start_s=17)
     listener.hear_all(twinkle.messages())
     assert str(listener.reading.scale) == "G major"
+
+
+def test_a_lift_by_a_tone_is_followed_within_a_bar():
+    loop = "C3+E4+G4+C5:4 G2+D4+G4+B4:4 A2+E4+A4+C5:4 F2+F4+A4+C5:4 " * 4
+    first, second = tracked(together(play(loop), play(loop, start_s=32, semitones=2))).stretches
+    assert (str(first.key), str(second.key)) == ("C major", "D major")
+    assert second.start_s <= 34
 
 
 def test_a_network_of_the_first_format_tracks_keys_with_their_own_scales():

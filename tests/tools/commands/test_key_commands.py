@@ -57,7 +57,7 @@ def test_evaluation_scores_the_network_beside_its_peers(tmp_path):
     assert tunes["sideman"]["accuracy"] > 0.8
     assert tunes["best_peer"]["accuracy"] == max(tunes["peer_accuracies"].values()) > 0.5
     assert report["mean"]["sideman"] == tunes["sideman"]
-    assert (tunes["scales"]["dorian"]["pieces"], tunes["scales"]["major"]["pieces"]) == (1, 3)
+    assert (tunes["scales"]["dorian"]["pieces"], tunes["scales"]["major"]["pieces"]) == (1, 4)
     assert tunes["scales"]["dorian"]["accuracy"] > 0.7
     assert min(report["waits"].values()) > 0.6
     assert min(report["generated"].values()) > 0

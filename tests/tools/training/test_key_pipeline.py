@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from sideman.models.files.model_file import read_card, read_model
@@ -9,7 +11,7 @@ from sideman.tools.training.key.dataset import gather
 from sideman.tools.training.key.recipe import KeyRecipe
 from sideman.tools.training.workers import open_workers
 from tests.cli import json_lines, refusal
-from tests.music import labelled_folder, saved, tune
+from tests.music import labelled_folder, play, saved, tune
 
 RECIPE = """
 nodes = 16
@@ -48,6 +50,19 @@ def test_an_adapted_network_keeps_the_shipped_ones_skill_and_credits(tmp_path):
     assert card.scores["validation accuracy"] > 0.8
     assert (card.licence, card.corpora[-1]) == ("CC BY-SA 4.0", "mine")
     assert any("When in Rome" in credit for credit in card.credits)
+
+
+def test_a_network_of_the_first_format_is_adapted_and_learns_scales(tmp_path):
+    labelled_folder(tmp_path / "mine", 2)
+    (tmp_path / "recipe.toml").write_text(
+        'practice = [{ idiom = "vamps", pieces = 30, share = 1 }]\n'
+        "tuning = { steps = 150, window_frames = 48, rate = 0.02 }"
+    )
+    first = Path(__file__).parents[2] / "fixtures" / "key-1.safetensors"
+    json_lines("train", "key", "mine", "-o", "m", "--recipe", "recipe.toml", "--from", first)
+    vamp = saved(tmp_path / "vamp.mid", play("D3+F4+A4+C5:4 G2+F4+B4+D5:4 " * 8))
+    assert json_lines("key", vamp, "--model", "m")[0]["scale"] in ("dorian", "mixolydian")
+    assert read_card(tmp_path / "m").format_version == 2
 
 
 def test_interrupted_training_resumes_to_the_same_weights(tmp_path, monkeypatch):

@@ -55,16 +55,6 @@ class Evaluation(msgspec.Struct, frozen=True):
     generated: Generated | None
 
 
-def corpus_names(folders: Sequence[Path]) -> dict[str, Path]:
-    """A short name for each folder, unless two would share it. `pop/train` is called pop."""
-    whole = [folder.resolve() for folder in folders]
-    names = [path.parent.name if path.name in ("train", "test") else path.name for path in whole]
-    return {
-        name if names.count(name) == 1 else str(folder): folder
-        for name, folder in zip(names, folders, strict=True)
-    }
-
-
 def score_network(network: Network, pieces: Sequence[Labelled]) -> Scores:
     return score(pieces, (_guesses(network, piece) for piece in pieces))
 
