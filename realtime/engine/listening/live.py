@@ -115,7 +115,11 @@ class Listening:
         if chart := read_chart(self.controls.chart):
             return chart.chords(self.bar_at(timeline.origin_s), bars, timeline.metre.beats)
         if self.chord and self.comping(2 * timeline.bar_s):
-            return self._harmony.expected(timeline, bars, self.key.key)
+            # The form is in the tracker's beats, which may since have doubled or halved.
+            ratio = 2.0 ** round(math.log2(self.timeline.period_s / timeline.period_s))
+            counted = timeline._replace(period_s=timeline.period_s * ratio)
+            expected = self._harmony.expected(counted, math.ceil(bars / ratio), self.key.key)
+            return [PlannedChord(beat * ratio, chord) for beat, chord in expected]
         return None
 
     def bar_at(self, bar_line_s: float) -> int:

@@ -19,6 +19,7 @@ from sideman.realtime.engine.parts.part import Part
 from sideman.realtime.engine.played import PlayedNote
 
 _NOTHING_YET = "There is nothing to answer yet; play first."
+_NO_ANSWER_YET = "There is no answer to play again yet."
 _LATE_FOOT_S = 0.05  # a cue this soon after a beat was meant for that beat
 _CHORD_SETTLES_S = 0.09  # after a beat, by when its chord has been heard
 _BEND_NOTICE_S = 0.02
@@ -151,9 +152,13 @@ class AnswerPart(Part):
     def repeat(self, cause: CueCause = "repeat") -> None:
         if self.line.turn:
             self._play_again(self.line.turn, cause)
+        elif cause == "repeat":
+            self._sinks.publish(Warned(self._context.now_s, _NO_ANSWER_YET))
 
     def vary(self) -> None:
-        if (turn := self.line.turn) and not self._context.controls.mute:
+        if (turn := self.line.turn) is None:
+            self._sinks.publish(Warned(self._context.now_s, _NO_ANSWER_YET))
+        elif not self._context.controls.mute:
             self._play_again(turn._replace(answer=self.writer.vary(turn.answer)), "vary")
 
     def forget_phrase(self) -> None:

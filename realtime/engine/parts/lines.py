@@ -62,17 +62,19 @@ class LineWriter:
         return self._improviser.vary(answer, self._context.scale, self._wishes())
 
     def bend(self, answer: Answer, timeline: Timeline, beat: float) -> Answer | None:
-        """The line from `beat` on over the player's chord, unless that was the one planned."""
+        """The line from `beat` on, if the chord that is heard or expected is not as planned."""
         context, heard = self._context, self._context.chord
-        # A chord may be pushed ahead of its beat.
-        planned = [_chord_at(answer.chords, at) for at in (beat, beat + 0.5)]
-        if heard is None or any(
-            own and own.pitch_classes[:3] == heard.pitch_classes[:3] for own in planned
-        ):
+        if heard is None:
             return None
+        soon = beat + 0.5  # a chord may be pushed ahead of its beat
+        chords = [own for own in answer.chords if own.beat <= soon]
+        if _triad(heard) not in (_triad_at(chords, beat), _triad_at(chords, soon)):
+            chords = [*(own for own in chords if own.beat < beat), PlannedChord(beat, heard)]
         ahead = context.chords_ahead(timeline, answer.bars) or ()
-        chords = [own for own in answer.chords if own.beat < beat]
-        chords += [PlannedChord(beat, heard), *(own for own in ahead if own.beat > beat + 0.5)]
+        chords += [own for own in ahead if own.beat > soon]
+        beats = (beat, *range(math.ceil(beat), answer.beats))
+        if all(_triad_at(chords, at) == _triad_at(answer.chords, at) for at in beats):
+            return None
         return self._improviser.bend(answer, beat, chords)
 
     def learn(self, cue: CuePhrase) -> None:
@@ -101,5 +103,9 @@ class LineWriter:
         )
 
 
-def _chord_at(chords: Sequence[PlannedChord], beat: float) -> Chord | None:
-    return next((own.chord for own in reversed(chords) if own.beat <= beat), None)
+def _triad(chord: Chord | None) -> tuple[int, ...]:
+    return chord.pitch_classes[:3] if chord else ()
+
+
+def _triad_at(chords: Sequence[PlannedChord], beat: float) -> tuple[int, ...]:
+    return _triad(next((own.chord for own in reversed(chords) if own.beat <= beat), None))

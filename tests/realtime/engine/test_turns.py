@@ -98,7 +98,10 @@ def test_a_cue_with_nothing_played_says_so():
     rehearsal = Rehearsal()
     for command in (commands.Cue(), commands.Repeat(), commands.Vary(), commands.Forget()):
         rehearsal.obey(command)
-    assert rehearsal.warnings == ["There is nothing to answer yet; play first."]
+    assert rehearsal.warnings == [
+        "There is nothing to answer yet; play first.",
+        *["There is no answer to play again yet."] * 2,
+    ]
     assert not rehearsal.sent
 
 

@@ -84,9 +84,12 @@ def test_replay_writes_only_the_answers_at_their_times_and_follows_its_seed(tmp_
     pedal = np.array([(40.2, 0xB0, 67, 127), (40.4, 0xB0, 67, 0)], MESSAGE)
     phrases = tune(number=2), tune("G major", number=2, start_s=20)
     source = saved(tmp_path / "in.mid", together(*phrases, Performance(np.empty(0, NOTE), pedal)))
+    (config := tmp_path / "pedal.toml").write_text(
+        'input.bindings = [{action = "cue", controller = 67}]'
+    )
     outs = [tmp_path / f"{number}.mid" for number in range(3)]
     for out, seed in zip(outs, (1, 1, 2), strict=True):
-        (report,) = json_lines("replay", source, "-o", out, "--seed", seed)
+        (report,) = json_lines("replay", source, "-o", out, "--seed", seed, "--config", config)
         assert report["answers"] == 3
     assert outs[0].read_bytes() == outs[1].read_bytes() != outs[2].read_bytes()
     onsets_s = read_performance(outs[0]).notes["onset_s"]
