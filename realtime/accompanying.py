@@ -13,7 +13,7 @@ from sideman.models.music.performance import NOTE, Performance
 from sideman.realtime.engine.commands import FollowLink, SetControls
 from sideman.realtime.engine.opening import Models, Opening
 from sideman.realtime.engine.output.sinks import Entry
-from sideman.realtime.midi_file.files import Piece
+from sideman.realtime.midi_file.files import FileMusic
 from sideman.realtime.server.file_player import timed_messages
 from sideman.realtime.takes.replay import replay_entries
 
@@ -24,7 +24,7 @@ _NOTICE_BEATS = 0.25  # at which the engine is told of a change of tempo or metr
 _PLAYER = "Player"
 
 
-def written_beats(piece: Piece) -> BeatMap | None:
+def written_beats(piece: FileMusic) -> BeatMap | None:
     """A file's own bars, if it has a time signature and its notes keep to them."""
     is_written = piece.declares_metre and keeps_to(piece.beats, piece.performance.notes)
     return piece.beats if is_written else None

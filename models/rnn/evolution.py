@@ -51,7 +51,7 @@ class Individual:
 
 
 @dataclass(frozen=True)
-class Population:
+class NetworkPopulation:
     individuals: list[Individual] = field(default_factory=list)  # fittest first
     tried: frozenset[int] = frozenset()  # the fingerprint of every topology scored so far
     history: tuple[tuple[float, float], ...] = ()  # best and mean error of each generation
@@ -61,7 +61,9 @@ class Population:
         return self.individuals[0]
 
 
-def next_generation(evolution: Evolution, before: Population, score_all: ScoreAll) -> Population:
+def next_generation(
+    evolution: Evolution, before: NetworkPopulation, score_all: ScoreAll
+) -> NetworkPopulation:
     """Breed and score offspring, and keep the best ever seen. An empty population starts at random.
 
     No topology is trained twice. One that is still in the population lends its score. One that has
@@ -85,7 +87,7 @@ def next_generation(evolution: Evolution, before: Population, score_all: ScoreAl
     born = [Individual(genome, *known[mark]) for genome, mark in offspring if mark in known]
     kept = sorted(before.individuals + born, key=lambda one: one.error)[: evolution.population]
     errors = kept[0].error, float(np.mean([one.error for one in kept]))
-    return Population(kept, before.tried.union(untrained), (*before.history, errors))
+    return NetworkPopulation(kept, before.tried.union(untrained), (*before.history, errors))
 
 
 def seeded_network(topology: Topology, seed: int) -> Network:

@@ -27,7 +27,7 @@ from sideman.realtime.midi_file.track import MAX_FILE_BYTES, UnreadableError, re
 _WRITTEN_TICKS_PER_QUARTER = 960
 
 
-class Piece(NamedTuple):
+class FileMusic(NamedTuple):
     performance: Performance
     beats: BeatMap  # in 4/4 and at 120 wherever the file says nothing
     declares_metre: bool
@@ -54,11 +54,11 @@ def read_with_tempo(path: Path) -> tuple[Performance, TempoMap]:
     return performance, metas.tempo_map
 
 
-def read_with_beats(path: Path) -> Piece:
+def read_with_beats(path: Path) -> FileMusic:
     performance, metas = _read(path)
     with _naming(path):
         beats = beat_map_of(signatures := metas.signatures(), metas.tempo_map, performance.end_s)
-    return Piece(performance, beats, bool(signatures), metas.declares_tempo)
+    return FileMusic(performance, beats, bool(signatures), metas.declares_tempo)
 
 
 def write_performance(

@@ -5,8 +5,8 @@ from itertools import groupby
 
 import numpy as np
 
+from sideman.models.listening.false_notes import is_ghost, is_keyswitch
 from sideman.models.music import midi
-from sideman.models.music.false_notes import is_ghost, is_keyswitch
 from sideman.models.music.performance import (
     MESSAGE,
     NOTE,

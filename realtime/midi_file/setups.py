@@ -6,13 +6,13 @@ from collections import defaultdict
 import numpy as np
 from numpy.typing import NDArray
 
-from sideman.models.music import midi
-from sideman.models.music.channel_setup import (
+from sideman.models.listening.channel_setup import (
     DATA_ENTRY,
     DEALT_CHANNELS,
     SETUP_CONTROLLERS,
     ChannelSetup,
 )
+from sideman.models.music import midi
 from sideman.realtime.midi_file.metas import Metas
 from sideman.realtime.midi_file.track import MAX_OTHER_EVENTS, Events, check_count
 

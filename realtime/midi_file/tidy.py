@@ -9,7 +9,7 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
-from sideman.models.music.false_notes import DOUBLE_S, are_doubles
+from sideman.models.listening.false_notes import DOUBLE_S, are_doubles
 from sideman.models.music.performance import Notes
 
 # The whole of a name, since a file's only track is often named after its song.

@@ -22,7 +22,7 @@ from sideman.realtime.config.toml_file import read_toml
 from sideman.tools.bench.table import Size, Table, timings_s
 from sideman.tools.bench.training_peers import Trainer, jax_trainer, torch_trainer
 from sideman.tools.display.console import progress
-from sideman.tools.training.full_batch import Batch, train
+from sideman.tools.training.full_batch import FullBatch, train
 from sideman.trained.key_network import key_network
 
 _NETWORKS_FILE = Path(__file__).with_name("training_networks.toml")
@@ -52,7 +52,7 @@ class _Case(NamedTuple):
 
 class _Peer(NamedTuple):
     package: str
-    trainer: Callable[[Network, Batch, int], Trainer]
+    trainer: Callable[[Network, FullBatch, int], Trainer]
     epochs_divisor: int  # its timed runs are this many times shorter
     xla_flags: str = ""
 
@@ -121,14 +121,14 @@ def _dense(topology: Topology) -> Topology:
     return replace(topology, layers=tuple(layers))
 
 
-def _batch(case: _Case) -> Batch:
+def _batch(case: _Case) -> FullBatch:
     """Random one-hot frames, and a target of 0 or 1 for each sequence."""
     rng, topology = np.random.default_rng(0), case.network.topology
     inputs = aligned_zeros(case.frames, topology.inputs, case.lanes)
     np.put_along_axis(inputs, rng.integers(topology.inputs, size=inputs[:, :1].shape), 1, axis=1)
     targets = aligned_zeros(case.frames, topology.outputs, case.lanes)
     targets[:] = rng.integers(2, size=targets.shape[1:])
-    return Batch(
+    return FullBatch(
         inputs, targets, np.full_like(targets, 1 / targets.size), aligned_zeros(case.lanes)
     )
 

@@ -16,7 +16,7 @@ from sideman.models.rnn.kernels.lanes import Floats
 from sideman.models.rnn.learner import ADAM_DECAYS, ADAM_EPSILON
 from sideman.models.rnn.network import Network
 from sideman.models.rnn.topology import BIAS, INPUT, KINDS_WITH_MEMORY, Topology
-from sideman.tools.training.full_batch import LEARNING_RATE, MAX_GRADIENT_NORM, Batch
+from sideman.tools.training.full_batch import LEARNING_RATE, MAX_GRADIENT_NORM, FullBatch
 
 Trainer: TypeAlias = Callable[[], Floats]  # returns the trained weights
 Picks: TypeAlias = NDArray[np.int64]  # a matrix as indices into the weights; -1 is a zero
@@ -75,7 +75,7 @@ def stages_of(topology: Topology, merged: bool) -> list[Stage]:
     return stages
 
 
-def jax_trainer(network: Network, batch: Batch, epochs: int, small: bool) -> Trainer:
+def jax_trainer(network: Network, batch: FullBatch, epochs: int, small: bool) -> Trainer:
     """If `small`, layers stay apart and products are written as sums, which XLA can fuse."""
     import jax
     from jax import numpy as jnp
@@ -114,7 +114,7 @@ def jax_trainer(network: Network, batch: Batch, epochs: int, small: bool) -> Tra
     return lambda: np.asarray(fit(network.weights))
 
 
-def torch_trainer(network: Network, batch: Batch, epochs: int) -> Trainer:
+def torch_trainer(network: Network, batch: FullBatch, epochs: int) -> Trainer:
     import torch
 
     torch.set_num_threads(1)

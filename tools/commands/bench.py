@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from sideman.tools.bench.table import Size, Table
 
 
-class Part(StrEnum):
+class Benchmark(StrEnum):
     """The modules of `tools.bench` that measure something."""
 
     KEY = "key"
@@ -31,12 +31,12 @@ class Part(StrEnum):
     SOAK = "soak"
 
 
-_LIVE_PARTS = (Part.STAGE, Part.OUTPUTS, Part.SOAK)
+_LIVE_PARTS = (Benchmark.STAGE, Benchmark.OUTPUTS, Benchmark.SOAK)
 
 
 def bench(
     parts: Annotated[
-        list[Part] | None, typer.Argument(help="What to time.", show_default="all but soak")
+        list[Benchmark] | None, typer.Argument(help="What to time.", show_default="all but soak")
     ] = None,
     full: Annotated[bool, typer.Option("--full", help="Larger inputs and more repeats.")] = False,
     tiny: Annotated[bool, typer.Option("--tiny", help="Only check that each part runs.")] = False,
@@ -50,7 +50,7 @@ def bench(
     from sideman.tools.bench.table import Size, read_tables
 
     size = Size.TINY if tiny else Size.FULL if full else Size.USUAL
-    parts = parts or [part for part in Part if part != Part.SOAK]
+    parts = parts or [part for part in Benchmark if part != Benchmark.SOAK]
     tables = read_tables(show) if show else _measure(parts, size)
     if json:
         print_json({"tables": list(tables)})
@@ -59,7 +59,7 @@ def bench(
             (_print_as_markdown if markdown else _print_as_text)(table)
 
 
-def _measure(parts: list[Part], size: "Size") -> Iterator["Table"]:
+def _measure(parts: list[Benchmark], size: "Size") -> Iterator["Table"]:
     if not find_spec("psutil"):
         raise SidemanError("Benchmarks need psutil; install Sideman with its `bench` extra.")
     for part in parts:

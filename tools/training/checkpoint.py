@@ -9,7 +9,7 @@ import platformdirs
 
 from sideman.models.errors import SidemanError
 from sideman.models.files.storage import check_writable, write_whole
-from sideman.models.rnn.evolution import Evolution, Individual, Population
+from sideman.models.rnn.evolution import Evolution, Individual, NetworkPopulation
 from sideman.models.rnn.network import Network
 from sideman.models.rnn.topology import Topology
 
@@ -41,7 +41,7 @@ class Checkpoint:
             raise SidemanError(f"Cannot keep checkpoints in {folder}: {error.strerror}.") from error
         check_writable(self.path)
 
-    def load(self) -> Population:
+    def load(self) -> NetworkPopulation:
         """The saved population, or an empty one."""
         try:
             saved = msgspec.msgpack.decode(self.path.read_bytes(), type=_Saved)
@@ -52,12 +52,12 @@ class Checkpoint:
                 for genes, error, topology, weights in saved.individuals
             ]
         except FileNotFoundError:
-            return Population()
+            return NetworkPopulation()
         except (OSError, ValueError) as error:
             raise cannot_resume(self.path, error) from error
-        return Population(individuals, saved.tried, saved.history)
+        return NetworkPopulation(individuals, saved.tried, saved.history)
 
-    def save(self, population: Population) -> None:
+    def save(self, population: NetworkPopulation) -> None:
         individuals = [
             (
                 one.genome.tobytes(),

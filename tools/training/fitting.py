@@ -36,7 +36,7 @@ class Batch(NamedTuple):
     loss: Callable[[Floats, Floats], float]
 
 
-class Examples(Protocol):
+class ExampleStream(Protocol):
     """What a network learns from. It is shared by threads, and pickled for a cluster."""
 
     @property
@@ -54,12 +54,12 @@ class Examples(Protocol):
         """Plain data that tells these examples from others, so that a run resumes on its own."""
 
 
-def new_optimiser(network: Network, examples: Examples, schedule: TrainingSchedule) -> Muon:
+def new_optimiser(network: Network, examples: ExampleStream, schedule: TrainingSchedule) -> Muon:
     return Muon(Learner(network, schedule.window_frames, examples.lanes))
 
 
 def fit(
-    optimiser: Muon, examples: Examples, schedule: TrainingSchedule, seed: int, steps: range
+    optimiser: Muon, examples: ExampleStream, schedule: TrainingSchedule, seed: int, steps: range
 ) -> float:
     """Take those steps of the schedule, and give their mean loss for a player's frame."""
     learner = optimiser.learner

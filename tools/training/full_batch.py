@@ -14,7 +14,7 @@ LEARNING_RATE = 0.01  # of 0.003, 0.01 and 0.03, the one with the lowest median 
 MAX_GRADIENT_NORM = 1.0
 
 
-class Batch(NamedTuple):
+class FullBatch(NamedTuple):
     """Windows of sequences side by side. Arrays are [frame, node, lane]."""
 
     inputs: Floats
@@ -23,7 +23,7 @@ class Batch(NamedTuple):
     continues: Floats  # 1 for each lane that carries on the sequence of the lane before
 
 
-def train(network: Network, batch: Batch, epochs: int) -> Network:
+def train(network: Network, batch: FullBatch, epochs: int) -> Network:
     frames, _, lanes = batch.inputs.shape
     learner = Learner(network, frames, lanes)
     _fit(learner.workspace, batch, learner.state, aligned_zeros(*batch.targets.shape), epochs)
@@ -31,7 +31,9 @@ def train(network: Network, batch: Batch, epochs: int) -> Network:
 
 
 @kernel
-def _fit(workspace: Workspace, batch: Batch, state: Floats, outputs: Floats, epochs: int) -> None:
+def _fit(
+    workspace: Workspace, batch: FullBatch, state: Floats, outputs: Floats, epochs: int
+) -> None:
     """Descend on the mean squared error, once an epoch."""
     inputs, targets, shares, continues = batch
     gradient, lanes = np.empty_like(workspace.weights), len(continues)

@@ -13,16 +13,16 @@ from sideman.models.rnn.network import Network
 from sideman.models.rnn.topology import Topology
 from sideman.tools.display.console import progress
 from sideman.tools.training.checkpoint import Checkpoint
-from sideman.tools.training.fitting import Examples, TrainingSchedule, fit, new_optimiser
+from sideman.tools.training.fitting import ExampleStream, TrainingSchedule, fit, new_optimiser
 from sideman.tools.training.recipe import NetworkRecipe
 from sideman.tools.training.search import search
 from sideman.tools.training.stages import StagedTraining
 from sideman.tools.training.workers import Workers
 
-Start: TypeAlias = tuple[Network, Examples, TrainingSchedule]
+Start: TypeAlias = tuple[Network, ExampleStream, TrainingSchedule]
 
 
-def _as_given(network: Network, examples: Examples, schedule: TrainingSchedule) -> Start:
+def _as_given(network: Network, examples: ExampleStream, schedule: TrainingSchedule) -> Start:
     return network, examples, schedule
 
 
@@ -30,7 +30,7 @@ def _as_given(network: Network, examples: Examples, schedule: TrainingSchedule) 
 class Trial:
     """A topology's fitness: its validation error after a short training, on the same examples."""
 
-    examples: Examples
+    examples: ExampleStream
     error: Callable[[Network], float]
     schedule: TrainingSchedule
     seed: int
@@ -50,12 +50,12 @@ class Trial:
 @contextmanager
 def trained_network(
     recipe: NetworkRecipe,
-    examples: Examples,
+    examples: ExampleStream,
     error: Callable[[Network], float],
     workers: Workers,
     *,
     start: Network | None = None,
-    search_examples: Examples | None = None,
+    search_examples: ExampleStream | None = None,
     express: Callable[..., Start] = _as_given,
 ) -> Iterator[Network]:
     """Save the network within the block: a stopped run resumes until the block has ended.

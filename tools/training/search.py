@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from sideman.models.rnn.evolution import Evolution, Fitness, Population, next_generation
+from sideman.models.rnn.evolution import Evolution, Fitness, NetworkPopulation, next_generation
 from sideman.tools.display.console import complain, progress
 from sideman.tools.training.checkpoint import Checkpoint
 from sideman.tools.training.workers import Workers
@@ -14,7 +14,7 @@ def search(
     workers: Workers,
     checkpoint: Checkpoint,
     title: str = "Evolving",
-) -> Population:
+) -> NetworkPopulation:
     """The last generation. The caller deletes the checkpoint once its results are safe."""
     population, total = checkpoint.load(), evolution.generations + 1
     done = len(population.history)

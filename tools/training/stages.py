@@ -16,7 +16,7 @@ from sideman.models.rnn.muon import Muon
 from sideman.models.rnn.network import Network
 from sideman.tools.display.console import complain, progress
 from sideman.tools.training.checkpoint import Checkpoint, cannot_resume
-from sideman.tools.training.fitting import Examples, TrainingSchedule, fit, new_optimiser
+from sideman.tools.training.fitting import ExampleStream, TrainingSchedule, fit, new_optimiser
 from sideman.tools.training.workers import Workers
 
 _STAGE_STEPS = 100
@@ -34,7 +34,7 @@ class _Stage(NamedTuple):
 class StagedTraining:
     kind: Kind
     members: list[Network]  # as they start; all of one topology
-    examples: Examples
+    examples: ExampleStream
     schedule: TrainingSchedule
     seed: int
     checkpoint: Checkpoint  # of the search, whose name stands for the music

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from sideman.models.listening.channel_setup import ChannelSetup
 from sideman.models.music import midi
-from sideman.models.music.channel_setup import ChannelSetup
 from sideman.models.music.midi import Message
 from sideman.realtime.engine import events
 from sideman.realtime.engine.input.backing import Backing, BackingWatch

@@ -4,8 +4,8 @@ After it, a release is always a note-off, no key is pressed twice, and mode mess
 the releases that they stand for.
 """
 
+from sideman.models.listening.false_notes import DOUBLE_S
 from sideman.models.music import midi
-from sideman.models.music.false_notes import DOUBLE_S
 from sideman.models.music.midi import PEDALS, Message, is_release
 
 

@@ -9,9 +9,15 @@ from collections import deque
 from dataclasses import dataclass
 from operator import attrgetter
 
+from sideman.models.listening.channel_setup import ChannelSetup
+from sideman.models.listening.false_notes import (
+    DOUBLE_S,
+    GHOST_S,
+    are_doubles,
+    is_ghost,
+    is_keyswitch,
+)
 from sideman.models.music import midi
-from sideman.models.music.channel_setup import ChannelSetup
-from sideman.models.music.false_notes import DOUBLE_S, GHOST_S, are_doubles, is_ghost, is_keyswitch
 from sideman.models.music.midi import DRUM_CHANNEL, Message
 
 LONGEST_HOLD_S = 6.0  # after this, a key that is down alone is taken to have lost its release

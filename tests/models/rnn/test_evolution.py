@@ -3,7 +3,7 @@ import pytest
 
 from sideman.models.rnn.evolution import (
     Evolution,
-    Population,
+    NetworkPopulation,
     Score,
     crossed,
     mutated,
@@ -17,7 +17,7 @@ SMALL = Decoder(layers=5, nodes=20, use_every_layer=True)
 def evolve(generations=8, **settings):
     """Towards few weights."""
     evolution = Evolution(decoder=SMALL, population=11, mutation_rate=0.05, **settings)
-    population, given, scores = Population(), [], []
+    population, given, scores = NetworkPopulation(), [], []
 
     def score_all(networks):
         given.extend(networks)

@@ -4,14 +4,14 @@ import json
 
 import pytest
 
-from sideman.tools.commands.bench import Part
+from sideman.tools.commands.bench import Benchmark
 from tests.cli import refusal, sideman
 from tests.conftest import require
 
 
-@pytest.mark.parametrize("part", Part)
+@pytest.mark.parametrize("part", Benchmark)
 def test_each_part_runs_and_prints_in_each_format(part, tmp_path):
-    if part == Part.STAGE:
+    if part == Benchmark.STAGE:
         require("jackd", "jack_lsp", "jack_connect", "mosquitto", "mosquitto_sub")
     result = sideman("bench", part, "--tiny", "--json")
     assert result.returncode == 0, result.stderr

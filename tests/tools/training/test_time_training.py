@@ -15,7 +15,7 @@ from sideman.tools.corpus.counted import Counted, read_counted
 from sideman.tools.evaluation.time.scores import f_measure
 from sideman.tools.synthetic.comping import comping
 from sideman.tools.training.time import playing
-from sideman.tools.training.time.examples import CountedSet, Manner, TimeExamples, lesson
+from sideman.tools.training.time.examples import CountedSet, TimeExamples, WayOfPlaying, lesson
 from tests.music import play, saved
 
 RECIPE = """
@@ -100,7 +100,9 @@ def test_an_onsets_place_in_the_bar_survives_any_timing(variation):
 
 def test_the_loss_falls_along_its_gradient():
     rng = np.random.default_rng(0)
-    examples = TimeExamples([CountedSet([counted(waltz())], 1.0, Manner(fastest=2, swing=0.3))])
+    examples = TimeExamples(
+        [CountedSet([counted(waltz())], 1.0, WayOfPlaying(fastest=2, swing=0.3))]
+    )
     loss = next(examples.batches(8, rng)).loss
     scores, nudge = rng.normal(size=(2, 8, places.OUTPUTS, examples.lanes)).astype("f4")
     gradient, spare = aligned_zeros(*scores.shape), aligned_zeros(*scores.shape)

@@ -27,7 +27,7 @@ _ON_FINE_GRID_S, _IN_TIME_S = 0.05, 0.04
 _UNSCORED_BARS = 4
 
 
-class ChordScores(NamedTuple):
+class HarmonisingScores(NamedTuple):
     """Of the time in which the melody sounds; changes are counted from one sample to the next."""
 
     fit: float  # the melody is a note of the chord
@@ -37,7 +37,7 @@ class ChordScores(NamedTuple):
 
 
 class TuneScores(NamedTuple):
-    chords: ChordScores
+    chords: HarmonisingScores
     on_quavers: float  # of its strokes, those on a true quaver
     on_quavers_by_chance: float
     on_semiquavers: float
@@ -51,11 +51,11 @@ def is_scorable(piece: Arrangement) -> bool:
     return bool(piece.scales) and any(_standing(piece.chords, times_s))
 
 
-def score_written(piece: Arrangement) -> ChordScores:
+def score_written(piece: Arrangement) -> HarmonisingScores:
     return _score(piece, piece.chords)
 
 
-def score_tonic(piece: Arrangement) -> ChordScores:
+def score_tonic(piece: Arrangement) -> HarmonisingScores:
     return _score(
         piece, [ChordChange(time_s, tonic_chord(scale)) for time_s, scale in piece.scales]
     )
@@ -139,7 +139,7 @@ def _standing(changes: Sequence[ChordChange], times_s: NDArray[np.float64]) -> l
     return [changes[count - 1].chord if count else None for count in counts]
 
 
-def _score(piece: Arrangement, changes: Sequence[ChordChange]) -> ChordScores:
+def _score(piece: Arrangement, changes: Sequence[ChordChange]) -> HarmonisingScores:
     times_s, pitches = _samples(piece)
     own, written = _standing(changes, times_s), _standing(piece.chords, times_s)
     fits = [
@@ -154,7 +154,7 @@ def _score(piece: Arrangement, changes: Sequence[ChordChange]) -> ChordScores:
     sounded = [chord for chord in own if chord]
     bar_lines_s = piece.beats.times_s[piece.beats.places == 1]
     bars = len(np.unique(np.searchsorted(bar_lines_s, times_s)))
-    return ChordScores(
+    return HarmonisingScores(
         float(np.mean(fits)),
         float(np.mean(agree)),
         float(np.mean([len(chord.pitch_classes) for chord in sounded])) if sounded else np.nan,

@@ -12,7 +12,7 @@ from sideman.realtime.engine.opening import Models
 from sideman.tools.corpus.folders import read_pieces, set_names
 from sideman.tools.display.console import print_table, progress
 from sideman.tools.evaluation.accompaniment import harmonising, two_hands
-from sideman.tools.evaluation.accompaniment.harmonising import ChordScores, TuneScores
+from sideman.tools.evaluation.accompaniment.harmonising import HarmonisingScores, TuneScores
 from sideman.tools.training.accompaniment.arrangements import Arrangement, read_arrangements
 
 _CHORD_COLUMNS = {
@@ -99,7 +99,7 @@ def report_set(
     )
 
 
-def _means(scores: Iterable[TuneScores | ChordScores]) -> dict[str, float]:
+def _means(scores: Iterable[TuneScores | HarmonisingScores]) -> dict[str, float]:
     """A measure that a tune cannot have, as when nothing was played, is left out for that tune."""
     columns: dict[str, list[float]] = {}
     for own in scores:

@@ -28,7 +28,7 @@ class LeftHandOutline(NamedTuple):
         return float(1 - self.rhythm @ other.rhythm + abs(self.mean_pitch - other.mean_pitch) / 12)
 
 
-class Exchange(NamedTuple):
+class TwoHandedExchange(NamedTuple):
     cue: LeftHandOutline
     answer: LeftHandOutline | None
 
@@ -54,7 +54,9 @@ def two_handed_cue(piece: Arrangement) -> tuple[Notes, Notes, float] | None:
     return None
 
 
-def exchange(piece: Arrangement, controls: Controls, models: Models, seed: int) -> Exchange | None:
+def exchange(
+    piece: Arrangement, controls: Controls, models: Models, seed: int
+) -> TwoHandedExchange | None:
     """None if the piece has no two-handed phrase. The answer is the one to its last note."""
     if (cue := two_handed_cue(piece)) is None:
         return None
@@ -63,13 +65,13 @@ def exchange(piece: Arrangement, controls: Controls, models: Models, seed: int) 
     answers = [one for one in response.events if isinstance(one, Answered)]
     backing = response.backing[response.backing["onset_s"] > response.played["onset_s"][-1]]
     if not (answers and len(backing)):
-        return Exchange(_outline(left_hand, bar_s, bar_s), None)
-    return Exchange(
+        return TwoHandedExchange(_outline(left_hand, bar_s, bar_s), None)
+    return TwoHandedExchange(
         _outline(left_hand, bar_s, bar_s), _outline(backing, answers[-1].bar_line_s, bar_s)
     )
 
 
-def nearer_to_own_cue(exchanges: Sequence[Exchange]) -> float:
+def nearer_to_own_cue(exchanges: Sequence[TwoHandedExchange]) -> float:
     """The share of pairs in which an answer's left hand is nearer to its own cue's."""
     wins = [
         own.answer.distance(own.cue) < own.answer.distance(other.cue)

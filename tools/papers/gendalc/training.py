@@ -9,12 +9,12 @@ from sideman.models.rnn.evolution import Score
 from sideman.models.rnn.kernels.lanes import LANES, aligned_zeros
 from sideman.models.rnn.network import Network
 from sideman.tools.papers.gendalc.songs import PITCH_CLASSES, Song
-from sideman.tools.training.full_batch import Batch, train
+from sideman.tools.training.full_batch import FullBatch, train
 
 _LONGEST_WINDOW_FRAMES = 96
 
 
-def training_batch(songs: Sequence[Song], leak_frames: int) -> Batch:
+def training_batch(songs: Sequence[Song], leak_frames: int) -> FullBatch:
     """Songs cut into the shortest windows that fit in whole vectors, so that few lanes idle."""
     lengths = np.array([len(song) for song in songs])
 
@@ -46,7 +46,7 @@ class Exam:
 class ModeFitness:
     """The share of an exam's frames that a network gets wrong once it is trained."""
 
-    batch: Batch
+    batch: FullBatch
     exam: Exam
     epochs: int
 
@@ -55,7 +55,7 @@ class ModeFitness:
         return Score(self.exam.frames_wrong(trained) / self.exam.frames, trained)
 
 
-def _batch(songs: Sequence[Song], leak_frames: int, window: int) -> Batch:
+def _batch(songs: Sequence[Song], leak_frames: int, window: int) -> FullBatch:
     lanes = LANES * -(-sum(-(-len(song) // window) for song in songs) // LANES)
     inputs, targets, shares = (aligned_zeros(window, n, lanes) for n in (PITCH_CLASSES, 1, 1))
     continues, lane = aligned_zeros(lanes), 0
@@ -69,4 +69,4 @@ def _batch(songs: Sequence[Song], leak_frames: int, window: int) -> Batch:
             shares[:length, 0, lane] = share
             continues[lane] = start > 0
             lane += 1
-    return Batch(inputs, targets, shares, continues)
+    return FullBatch(inputs, targets, shares, continues)

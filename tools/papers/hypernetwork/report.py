@@ -14,9 +14,9 @@ from sideman.tools.display.answer_plot import draw_phrases
 from sideman.tools.display.console import print_table
 from sideman.tools.display.plots import picture
 from sideman.tools.papers.hypernetwork.model import CUE_NOTES, EPOCHS, ORDERS, RECALLED_NOTES
-from sideman.tools.papers.hypernetwork.reproduction import PERIOD_S, Recall
+from sideman.tools.papers.hypernetwork.reproduction import PERIOD_S, RecallFindings
 
-Sets = Mapping[str, Recall]
+Sets = Mapping[str, RecallFindings]
 
 _TABLE_4 = {
     "K-Kim": (0.9730, 0.9515, 0.9306, 0.9119, 0.8931, 0.8735),

@@ -31,7 +31,7 @@ _SWANEE_RIVER = ((66, 24), (64, 6), (62, 6), (66, 6), (64, 6), (62, 12), (74, 12
 
 
 @dataclass(frozen=True)
-class Recall:
+class RecallFindings:
     """The arrays have a row for each epoch."""
 
     recall: NDArray[np.float64]
@@ -43,7 +43,9 @@ class Recall:
     swanee_river: Notes  # the cue, and its continuation
 
 
-def reproduce(name: str, tunes: Sequence[Tune], seed: int, step: Callable[[], None]) -> Recall:
+def reproduce(
+    name: str, tunes: Sequence[Tune], seed: int, step: Callable[[], None]
+) -> RecallFindings:
     """Train on the first 15 works, and hold out the next 15."""
     rng = np.random.default_rng(seed)
     works = list(
@@ -76,7 +78,7 @@ def reproduce(name: str, tunes: Sequence[Tune], seed: int, step: Callable[[], No
     recall, failed, order_counts, heavy_counts = map(np.array, zip(*history, strict=True))
     held_out = network.recall(numbered[TUNES:]).success if numbered[TUNES:] else None
     melody = _continued(network, alphabet, np.searchsorted(alphabet, cue).tolist())
-    return Recall(
+    return RecallFindings(
         recall, failed, order_counts, heavy_counts, kept, held_out, _as_notes(alphabet[melody])
     )
 

@@ -33,7 +33,7 @@ Tempo = Annotated[float, msgspec.Meta(ge=20, le=400)]
 HandName = Annotated[str, msgspec.Meta(pattern="^[a-z][a-z0-9-]*$")]
 
 
-class Generated(msgspec.Struct, frozen=True, kw_only=True):
+class GeneratedComping(msgspec.Struct, frozen=True, kw_only=True):
     """Pieces in each metre in turn. Whatever is not given is drawn at random."""
 
     pieces: Count
@@ -44,7 +44,7 @@ class Generated(msgspec.Struct, frozen=True, kw_only=True):
 
 class Sources(msgspec.Struct, frozen=True, kw_only=True):
     sets: dict[str, Count] = {}  # the most pieces from each folder, by its name; or all, if empty
-    generated: tuple[Generated, ...] = ()
+    generated: tuple[GeneratedComping, ...] = ()
     only_lines: bool = False  # learn no figure but a walking bass or a boogie
 
 

@@ -24,7 +24,7 @@ from sideman.tools.training.recipe import NetworkRecipe, Share, check_named
 PieceCount = Annotated[int, msgspec.Meta(ge=1, le=100_000)]
 
 
-class Generated(msgspec.Struct, frozen=True):
+class GeneratedChords(msgspec.Struct, frozen=True):
     idiom: PracticeIdiom
     pieces: PieceCount
     share: Share
@@ -40,7 +40,7 @@ class Arranged(msgspec.Struct, frozen=True):
 class HarmonyRecipe(NetworkRecipe, frozen=True, kw_only=True):
     """Here a share is of the notes that are learned from, however long the pieces are."""
 
-    practice: tuple[Generated, ...] = (Generated("comping", 300, 0.5),)
+    practice: tuple[GeneratedChords, ...] = (GeneratedChords("comping", 300, 0.5),)
     arranged: tuple[Arranged, ...] = ()
 
     def in_small(self) -> Self:
@@ -62,12 +62,12 @@ def gather_sources(
     check_named(named, folders)
     sources = [PieceSource(own, recipe.shares.get(name, 1.0)) for name, own in folders.items()]
     rng = Random(recipe.seed)
-    orders: list[Generated | Arranged] = [*recipe.practice, *recipe.arranged]
+    orders: list[GeneratedChords | Arranged] = [*recipe.practice, *recipe.arranged]
     with progress("Writing practice music", sum(order.pieces for order in orders)) as advance:
         for order in orders:
             made = []
             for _ in range(order.pieces):
-                if isinstance(order, Generated):
+                if isinstance(order, GeneratedChords):
                     made.append(practice_piece(order.idiom, rng))
                 else:
                     original = rng.choice(folders[rng.choice(order.folders)])

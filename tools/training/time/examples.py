@@ -30,7 +30,7 @@ _PERIOD_LOSS_WEIGHT = 0.5
 _TARGET = np.dtype([("outputs", "i8", 4), ("shares", "f4", 4)])
 
 
-class Manner(msgspec.Struct, frozen=True):
+class WayOfPlaying(msgspec.Struct, frozen=True):
     """How the pieces of one folder are played."""
 
     speeds: tuple[Speed, Speed] = (0.83, 1.36)  # the least and the most, against its files
@@ -44,10 +44,10 @@ class Manner(msgspec.Struct, frozen=True):
 class CountedSet(NamedTuple):
     pieces: Sequence[Counted]  # padded
     share: float  # how often a piece is drawn from here, against the other sets
-    manner: Manner
+    manner: WayOfPlaying
 
 
-class Lesson(NamedTuple):
+class TimedExample(NamedTuple):
     values: Floats  # [onset, input]
     targets: NDArray[np.void]
 
@@ -72,7 +72,7 @@ class TimeExamples:
                 checksum = zlib.crc32(array.tobytes(), checksum)
         return [checksum, [(one.share, one.manner) for one in self.sets]]
 
-    def _windows(self, frames: int, rng: Generator) -> Iterator[tuple[Lesson, bool]]:
+    def _windows(self, frames: int, rng: Generator) -> Iterator[tuple[TimedExample, bool]]:
         shares = np.cumsum([one.share for one in self.sets])
         while True:
             onsets = frames * _WINDOWS[rng.integers(len(_WINDOWS))]
@@ -89,7 +89,7 @@ class TimeExamples:
             values, targets = lesson(piece, onsets, unevenness_s, rng, tells_tempo=0.1)
             for start in range(0, max(len(values) - frames // 3, 1), frames):
                 span = slice(start, start + frames)
-                yield Lesson(values[span], targets[span]), start == 0
+                yield TimedExample(values[span], targets[span]), start == 0
 
 
 def _played(source: CountedSet, onsets: int, rng: Generator) -> Counted:
@@ -152,7 +152,7 @@ def _excerpt(piece: Counted, onsets: int, rng: Generator) -> Counted:
 
 def lesson(
     piece: Counted, onsets: int, unevenness_s: float, rng: Generator, tells_tempo: float = 0.0
-) -> Lesson:
+) -> TimedExample:
     """An onset's target is where it was meant to fall, however unevenly it is played."""
     played, order = uneven(piece, unevenness_s, rng)
     periods_s = np.diff(piece.starts_s)
@@ -161,7 +161,7 @@ def lesson(
         fixed_period_s = float(periods_s.mean())
     times_s, values = describe_all(played.performance.messages(), onsets, fixed_period_s)
     notes = np.searchsorted(played.notes["onset_s"], times_s - 1e-9)
-    return Lesson(values, _targets(piece, piece.notes["onset_s"][order[notes]]))
+    return TimedExample(values, _targets(piece, piece.notes["onset_s"][order[notes]]))
 
 
 def _targets(piece: Counted, times_s: NDArray[np.float64]) -> NDArray[np.void]:
@@ -189,7 +189,7 @@ def _targets(piece: Counted, times_s: NDArray[np.float64]) -> NDArray[np.void]:
     return targets
 
 
-def side_by_side(lessons: Sequence[Lesson], inputs: Floats) -> NDArray[np.void]:
+def side_by_side(lessons: Sequence[TimedExample], inputs: Floats) -> NDArray[np.void]:
     """Fill inputs[frame, input, lane] with a lesson a lane, and give targets[frame, lane]."""
     frames, _, lanes = inputs.shape
     values = np.zeros((frames, lanes, INPUTS), np.float32)

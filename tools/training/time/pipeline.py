@@ -21,9 +21,9 @@ from sideman.tools.training.pipeline import trained_network
 from sideman.tools.training.recipe import check_named
 from sideman.tools.training.time.examples import (
     CountedSet,
-    Lesson,
-    Manner,
+    TimedExample,
     TimeExamples,
+    WayOfPlaying,
     lesson,
     loss,
     side_by_side,
@@ -33,14 +33,14 @@ from sideman.tools.training.time.recipe import TimeRecipe
 from sideman.tools.training.workers import Workers
 
 _JUDGED_PIECES, _JUDGED_ONSETS = 2 * LANES, 128  # of each set, to rank topologies
-_COMPING = Manner(
+_COMPING = WayOfPlaying(
     speeds=(0.92, 1.08), rubato=0.06, simplified=0.06
 )  # it is generated at every tempo
 
 
 @dataclass(frozen=True)
 class _Judge:
-    sets: list[list[Lesson]]
+    sets: list[list[TimedExample]]
 
     def __call__(self, network: Network) -> float:
         """One less the geometric mean of the probability given to the right answers."""
@@ -66,7 +66,7 @@ def make_time_network(
     for name, folder in zip(names, folders, strict=True):
         counted = read_counted(folder, name)
         taught, held_out[name] = hold_out(counted, recipe.validation_share, name)
-        manner = recipe.manners.get(name, Manner())
+        manner = recipe.manners.get(name, WayOfPlaying())
         sets.append(CountedSet([*map(padded, taught)], recipe.shares.get(name, 1.0), manner))
     if recipe.comping_pieces:
         sets.append(CountedSet(_comping(recipe), recipe.comping_share, _COMPING))

@@ -8,7 +8,7 @@ from sideman.models.listening.time.onsets import INPUTS
 from sideman.models.listening.time.places import OUTPUTS
 from sideman.tools.training.fitting import TrainingSchedule
 from sideman.tools.training.recipe import NetworkRecipe, Share
-from sideman.tools.training.time.examples import Manner
+from sideman.tools.training.time.examples import WayOfPlaying
 
 
 def _schedule(steps: int, rate: float) -> TrainingSchedule:
@@ -21,7 +21,7 @@ class TimeRecipe(NetworkRecipe, frozen=True, kw_only=True):
     inputs = INPUTS
     outputs = OUTPUTS
 
-    manners: dict[str, Manner] = msgspec.field(default_factory=dict)  # by each folder's name
+    manners: dict[str, WayOfPlaying] = msgspec.field(default_factory=dict)  # by each folder's name
     comping_pieces: Annotated[int, msgspec.Meta(ge=0, le=100_000)] = 300  # generated
     comping_share: Share = 0.3
 
