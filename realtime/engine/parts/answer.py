@@ -16,6 +16,7 @@ from sideman.realtime.engine.parts.cues import Cues
 from sideman.realtime.engine.parts.line_player import LinePlayer, OnTurn, Turn
 from sideman.realtime.engine.parts.lines import SOLO_BARS, LineWriter
 from sideman.realtime.engine.parts.part import Part
+from sideman.realtime.engine.parts.trade import Trade
 from sideman.realtime.engine.played import PlayedNote
 
 _NOTHING_YET = "There is nothing to answer yet; play first."
@@ -38,7 +39,7 @@ class AnswerPart(Part):
         self.writer = LineWriter(context, improviser, opening)
         self.line = LinePlayer(context, sinks, opening.answers, on_turn)
         self.voices = (self.line.voice,)
-        self._cues, self._trade = Cues(context, self.writer), turns.Trade()
+        self._cues, self._trade = Cues(context, self.writer), Trade(context)
         self._took_phrase = False  # the last answer
         self._bend_s = math.inf
 
@@ -53,7 +54,7 @@ class AnswerPart(Part):
         """Of the present turn in a trade."""
         context, line = self._context, self.line
         timeline, now_s = context.timeline, context.now_s
-        end_s = self._trade.due_s(context)
+        end_s = self._trade.due_s
         if line.cause == "bars" and line.end_s > now_s + timeline.period_s / 2:
             end_s = line.end_s
         if context.controls.cue != "bars" or end_s == -math.inf:
@@ -82,7 +83,7 @@ class AnswerPart(Part):
     def hear_note(self, note: PlayedNote) -> None:
         context, line = self._context, self.line
         if context.controls.cue == "bars":
-            self._trade.hear_note(note.onset_s, note.is_melody, context.timeline)
+            self._trade.hear_note(note)
         if note.is_melody and line.is_playing and line.turn:
             beat, answer = line.turn.timeline.beats(note.onset_s), line.turn.answer
             is_traded = line.cause == "bars"
@@ -93,12 +94,16 @@ class AnswerPart(Part):
             ):
                 return
             is_upbeat = is_traded and beat > answer.beats - answer.metre.beats / 2 - 0.25
-            if not (context.controls.overlap or is_upbeat):
+            # One note in Sideman's bars may be the top of a chord.
+            is_lone = (
+                is_traded and not self._cues.melody and context.comping(context.timeline.bar_s)
+            )
+            if not (context.controls.overlap or is_upbeat or is_lone):
                 if self._took_phrase and note.onset_s < line.start_s:
                     self._cues.reopen()
                 line.cut_off()
                 if is_traded:
-                    self._trade.hear_turn_cut_off(context)
+                    self._trade.hear_turn_cut_off(line.turn.timeline)
         # Chords under an answer, to the one that ends it, ask for no other.
         is_under = (
             not line.was_cut_off and note.onset_s < line.end_s + context.timeline.period_s / 2
@@ -171,7 +176,7 @@ class AnswerPart(Part):
     def _turn_s(self) -> float:
         context, controls = self._context, self._context.controls
         if controls.cue == "bars":
-            return self._trade.wake_s(context)
+            return self._trade.wake_s
         if controls.cue == "solo" and self._cues.comping:
             start_s = turns.solo_start_s(self._cues.comping, self._cues.melody, context)
             if self.line.cause == "solo" and not self.line.was_cut_off:
@@ -186,7 +191,7 @@ class AnswerPart(Part):
     def _take_turn(self) -> None:
         context, controls = self._context, self._context.controls
         timeline, soonest_s = context.timeline, context.now_s + context.notice_s
-        if controls.cue == "bars" and self._trade.puts_off(self._cues.melody, context):
+        if controls.cue == "bars" and self._trade.puts_off():
             return
         is_stray = len(self._cues.melody) < turns.FEWEST_NOTES
         if is_stray and context.is_comping:
@@ -201,7 +206,7 @@ class AnswerPart(Part):
         elif controls.cue != "pause":
             bars, bar_line_s = SOLO_BARS, timeline.nearest_bar_s(soonest_s)
             if controls.cue == "bars":
-                bars, bar_line_s = self._trade.bars(context), self._trade.end_s(context)
+                bars, bar_line_s = self._trade.bars, self._trade.end_s
             beat = max(math.ceil((context.now_s - bar_line_s) / timeline.period_s), 0)
             while beat >= timeline.metre.beats:  # the count has moved back past a whole bar
                 bars, beat = max(bars - 1, 1), beat - timeline.metre.beats

@@ -12,8 +12,7 @@ from sideman.models.music.timeline import Metre, Timeline
 from sideman.realtime.engine import commands
 from sideman.realtime.engine.controls import Controls
 from sideman.realtime.engine.events import Answered, AnswerEnded, BeatHeard, ChordHeard, PartPlanned
-from sideman.realtime.engine.parts import turns
-from sideman.realtime.engine.parts.phrase import Phrase
+from sideman.realtime.engine.parts.trade import Trade
 from sideman.realtime.engine.played import PlayedNote
 from sideman.tools.harness.processes import hung_notes
 from sideman.tools.synthetic.comping import comping
@@ -244,28 +243,40 @@ def test_neither_arpeggios_over_a_split_nor_an_upbeat_cut_a_traded_turn_short():
     assert [ended.interrupted for ended in rehearsal.told(AnswerEnded)] == [False, False]
 
 
+def trade_in(timeline, *melody_s):
+    context = SimpleNamespace(
+        timeline=timeline, now_s=melody_s[-1], notice_s=0.03, controls=Controls()
+    )
+    trade = Trade(context)
+    for time_s in melody_s:
+        trade.hear_note(PlayedNote(time_s, 72, 80, is_melody=True))
+    return trade, context
+
+
 def test_a_first_turn_waits_while_a_figure_in_three_may_be_a_bar_of_four():
-    trade, melody = turns.Trade(), Phrase()
-    unsure = Timeline(0.0, 0.5, Metre(3), bar_confidence=0.3)
-    context = SimpleNamespace(timeline=unsure, now_s=5.97, notice_s=0.03, controls=Controls())
-    trade.hear_note(0.0, True, unsure)
-    melody.add(PlayedNote(5.5, 72, 80, is_melody=True))
-    assert trade.end_s(context) == 6 and trade.puts_off(melody, context)
-    context.now_s = trade.wake_s(context)
-    assert context.now_s == 6.47 and not trade.puts_off(melody, context)
+    trade, context = trade_in(Timeline(0.0, 0.5, Metre(3), bar_confidence=0.3), 0.0, 5.5)
+    context.now_s = trade.wake_s
+    assert trade.end_s == 6 and trade.puts_off()
+    context.now_s = trade.wake_s
+    assert context.now_s == 6.47 and not trade.puts_off()
 
 
-def test_a_trade_recounts_a_first_turn_that_came_too_soon_and_then_keeps_its_length():
-    trade, two = turns.Trade(), Timeline(0.0, 0.5, Metre(2))
-    context = SimpleNamespace(timeline=two, now_s=4.6, controls=Controls())
-    trade.hear_note(0.0, True, two)
+def test_a_first_turn_that_came_too_soon_is_counted_again_and_then_keeps_its_length():
+    trade, context = trade_in(two := Timeline(0.0, 0.5, Metre(2)), 0.0, 1.0, 2.0, 3.0, 4.0)
     trade.hand_over(8.0)
-    trade.hear_turn_cut_off(context)
-    assert trade.end_s(context) == 8
+    context.now_s = 4.6
+    trade.hear_turn_cut_off(two._replace(origin_s=4.0))
+    assert (trade.bars, trade.end_s) == (8, 8)
+    context.timeline = Timeline(0.0, 1.0, Metre(2))
+    assert (trade.bars, trade.end_s) == (4, 8)
+
+
+def test_a_player_who_has_left_a_turn_unanswered_shows_how_long_a_turn_is():
+    trade, _ = trade_in(four := Timeline(0.0, 0.5), 0.0, 1.0, 2.0, 3.0)
     trade.hand_over(16.0)
-    trade.hear_whole_turn(16, 0.5)
-    trade.hear_note(16.0, True, two)
-    assert (trade.bars(context), trade.end_s(context)) == (8, 24)
+    trade.hear_note(PlayedNote(8.0, 72, 80, is_melody=True))
+    trade.hear_turn_cut_off(four._replace(origin_s=8.0))
+    assert (trade.bars, trade.end_s) == (2, 12)
 
 
 def test_a_traded_turn_follows_chords_that_slow_down_under_it():
