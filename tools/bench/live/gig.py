@@ -12,6 +12,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -67,7 +68,12 @@ class Gig:
 
     def lateness_s(self) -> tuple[Floats, Floats]:
         """When each note that was planned ahead was due, and how much later it had been sent."""
-        ends_s = {told["number"]: told["time"] for told in self.served.events("answer_end")}
+        line = [*self.served.events("answer"), *self.served.events("answer_end")]
+        parts = self.served.events("part")
+        tellings = [
+            sorted(line, key=lambda told: (told["time"], told["number"], told["type"])),
+            *([told for told in parts if told["part"] == part] for part in ("bass", "chords")),
+        ]
         sent_s: dict[int, list[float]] = {}
         for time_s, message in self.logged("out"):
             if message[0] & 0xF0 == NOTE_ON:
@@ -75,9 +81,10 @@ class Gig:
         times_s = {pitch: np.array(own) for pitch, own in sent_s.items()}
         rows = [
             (note["time"], offsets_s[np.abs(offsets_s).argmin()])
-            for answer in self.served.events("answer")
-            for note in answer["notes"]
-            if answer["time"] + 0.001 < note["time"] < ends_s.get(answer["number"], 0.0)
+            for own in tellings
+            for told, replacing in pairwise(own)
+            for note in told.get("notes", ())
+            if told["time"] + 0.001 < note["time"] < replacing["time"]
             for offsets_s in [times_s[note["pitch"]] - note["time"]]
         ]
         due_s, late_s = np.reshape(rows, (-1, 2)).T

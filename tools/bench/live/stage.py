@@ -68,7 +68,8 @@ def _latency(count: int) -> Table:
     return Table(
         "Live timing",
         f"{gig.SETUP}. Each cue follows eight notes and gets 16 beats, with beat alignment off. "
-        "Scheduled notes are a loop at 400 beats a minute, with the player playing over it.",
+        "Scheduled notes are a loop at 400 beats a minute, with bass and chords, and the player "
+        "playing over it.",
         ["Path", "Count", "p50 (ms)", "p99 (ms)", "Worst (ms)"],
         [[path, len(times_s), *percentiles_ms(times_s)] for path, times_s in rows.items()],
     )
@@ -77,7 +78,7 @@ def _latency(count: int) -> Table:
 def _time_scheduled_notes(stage: Gig, for_s: float) -> Floats:
     controls = {"pulse": "fixed", "tempo_bpm": 400, "overlap": True, "loop": True, "density": 1}
     stage.served.command("stop")
-    stage.served.command("set", controls=controls)
+    stage.served.command("set", controls=controls | {"accompany": "answers", "split": 1})
     stage.served.command("cue")
     stage.piano.play(
         (number / 20, (NOTE_OFF if number % 2 else NOTE_ON, _SCALE[number // 2 % 8] - 24, 50))
