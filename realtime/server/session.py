@@ -22,7 +22,7 @@ from sideman.realtime.server.file_player import FilePlayer
 from sideman.realtime.server.recording import Recording
 
 _MOST_FAULTS, _FAULT_MEMORY_S = 5, 10.0
-_HANDOVER_S = 0.0002  # for the driver to run, if it was woken on this core
+_HANDOVER_S = 0.003  # for the driver and the MIDI system, which breeding could keep from this core
 _ECHO_WARNING = (
     "Sideman's output is coming back to its input and is being ignored; "
     "turn off MIDI thru on the synth or in the DAW."

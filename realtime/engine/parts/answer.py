@@ -247,7 +247,8 @@ class AnswerPart(Part):
             return
         line.cut_off()
         on_first = None
-        if cue and place.at_once and timeline.time_s(place.earliest_beat) <= context.now_s:
+        if place.at_once and timeline.time_s(place.earliest_beat) <= context.now_s:
+            cue = cue or cues.chords_as_cue(heard)
             on_first = partial(line.voice.start_at_once, context.controls.channel)
         phrase, left_hand = cue or (None, [])
         answer = self.writer.line(phrase, last.answer if last else None, timeline, place, on_first)

@@ -54,6 +54,11 @@ class Cues:
             self._is_learned = False
         self.melody.close()
 
+    def chords_as_cue(self, timeline: Timeline) -> TakenCue | None:
+        """For an answer that cannot wait for a phrase to be thought out from nothing."""
+        notes = self.comping.notes or self.comping.answered
+        return TakenCue(self._writer.cue(notes, timeline), []) if notes else None
+
     def learn(self) -> None:
         if self.last and self._context.controls.remember:
             self._writer.learn(self.last.phrase)

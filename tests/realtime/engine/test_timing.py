@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from sideman.realtime.engine import commands
+from sideman.realtime.engine.output.schedule import Replace, StartAtOnce
 from sideman.tools.harness.processes import hung_notes
 from tests.music import play, tune
 from tests.rehearsal import PHRASE, START_S, Rehearsal, messages_of
@@ -131,3 +132,9 @@ def test_sent_clock_settles_on_free_playing():
     rehearsal = Rehearsal(send_clock=True).wait(0.2).play(tune(beat_s=0.6, times=2))
     beats_s = [time_s for time_s, sent in rehearsal.sent if sent == (0xF8,)][::24]
     assert max(off_beat_s(beat_s, 0.2, 0.6) for beat_s in beats_s[-16:]) < 0.03
+
+
+@pytest.mark.parametrize("music", [PHRASE, "C3+E3+G3 F3+A3+C4"])
+def test_a_cue_that_is_due_orders_its_first_note_before_the_rest(music):
+    rehearsal = Rehearsal(on_beat=False, split=61, cue="manual").play(music).obey(commands.Cue())
+    assert [type(order) for _, order in rehearsal.orders][:2] == [StartAtOnce, Replace]
