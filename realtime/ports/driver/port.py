@@ -3,16 +3,16 @@
 This is the way of CoreMIDI and Windows: a client for each connection, opened by its index.
 """
 
+import csv
 import ctypes
 import functools
+import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
-
-import psutil
 
 from sideman.models.music.midi import Message
 from sideman.realtime.ports.binding import Client, PortError
@@ -113,7 +113,10 @@ class Port:
 
     def holders(self, name: str) -> list[str]:
         """Who may have a port that will not open. Windows does not say, so these are suspects."""
-        running = {process.info["name"] or "" for process in psutil.process_iter(["name"])}
+        if self._api != "winmm":
+            return []
+        listing = subprocess.getoutput("tasklist /fo csv /nh", errors="replace")
+        running = {row[0] for row in csv.reader(listing.splitlines()) if row}
         suspects = (program for program in running if program.lower().startswith(_MIDI_PROGRAMS))
         return sorted(program.removesuffix(".exe") for program in suspects)
 

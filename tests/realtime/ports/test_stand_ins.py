@@ -1,10 +1,10 @@
 """CoreMIDI and Windows, as RtMidi's source has them behave."""
 
+import subprocess
 import sys
 import time
 from types import SimpleNamespace
 
-import psutil
 import pytest
 
 from sideman.realtime.engine.events import Ports
@@ -191,8 +191,8 @@ def test_an_output_that_was_replugged_between_two_scans_is_opened_again(rig_of):
 
 
 def test_windows_leaves_idle_and_busy_inputs_to_the_daw_and_names_it(monkeypatch):
-    running = [SimpleNamespace(info={"name": name}) for name in ("REAPER.exe", "cmd.exe", None)]
-    monkeypatch.setattr(psutil, "process_iter", lambda _: running)
+    tasks = '\n"REAPER.exe","412","Console","1","90,112 K"\n"cmd.exe","7","Console","1","4,096 K"'
+    monkeypatch.setattr(subprocess, "getoutput", lambda *_, **__: tasks)
     piano, pedals, idle = Device("Piano"), Device("Pedals"), Device("Pads")
     rig = Rig(monkeypatch, "winmm", piano, pedals, idle, busy := Device("Drums", is_busy=True))
     assert rig.scan(5).problems == ("Cannot open 'Drums'; REAPER may be using it.",)
