@@ -21,7 +21,8 @@ def test_following_and_leading_a_second_peer():
     if not shutil.which("unshare") or subprocess.run([*ISOLATED, "true"]).returncode:
         pytest.skip("a network namespace cannot be made")
     checks = Path(__file__).with_name("link_checks.py")
-    command = [*ISOLATED, sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", checks]
+    options = ["-q", "-n0", "-pno:cacheprovider"]  # checks run at once would share one session
+    command = [*ISOLATED, sys.executable, "-m", "pytest", *options, checks]
     result = subprocess.run(command, capture_output=True, text=True, timeout=300)
     assert result.returncode == 0, result.stdout + result.stderr
 
