@@ -92,3 +92,11 @@ def serve(running, request, home):
         return running(Served("--api", api, *["--no-web"] * ("--web-port" not in flags), *flags))
 
     return start
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """JACK clients of one name cannot open at the same moment, even on different servers."""
+    for item in items:
+        if "jack" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("jack"))

@@ -8,8 +8,14 @@ from sideman.tools.commands.bench import Benchmark
 from tests.cli import refusal, sideman
 from tests.conftest import require
 
+ON_JACK = {Benchmark.STAGE, Benchmark.COMMANDS, Benchmark.SOAK}
+PARTS = [
+    pytest.param(part, marks=[pytest.mark.xdist_group("jack")] if part in ON_JACK else [])
+    for part in Benchmark
+]
 
-@pytest.mark.parametrize("part", Benchmark)
+
+@pytest.mark.parametrize("part", PARTS)
 def test_each_part_runs_and_prints_in_each_format(part, tmp_path):
     if part == Benchmark.STAGE:
         require("jackd", "jack_lsp", "jack_connect", "mosquitto", "mosquitto_sub")
